@@ -4,7 +4,6 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -62,10 +61,6 @@ func (f *Flags) Plan(path string, options ...mocks.Option) (*mocks.Plan, error) 
 		}
 	}
 
-	// Nearly all that a plan allocates early stays live, so early garbage collections take time and free little. This
-	// ballast delays them. It is never touched, so it uses no physical memory.
-	ballast := make([]byte, 24<<20)
-	defer runtime.KeepAlive(ballast)
 	plan, err := mocks.Run(environment.Program, options...)
 	if err != nil {
 		if f.Account == "" && plan != nil && slices.ContainsFunc(plan.Lookups, missedExisting) {
