@@ -19,7 +19,8 @@ func Command() *cobra.Command {
 		Use:   "exec [flags] -- COMMAND...",
 		Short: "Run a command that reaches Rancher and Vault through the bastion",
 		Long: "Runs a command with a local proxy in HTTPS_PROXY, which sends connections to the environment's Rancher and\n" +
-			"Vault through the bastion. If the command is pulumi, its --stack and --cwd also choose the environment.",
+			"Vault through the bastion. If the command is pulumi, its --stack and --cwd also choose the environment,\n" +
+			"and a preview runs without checkpoints, which is much faster for a large stack.",
 		Example: "  paddock exec -- pulumi up",
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if len(arguments) == 0 {
@@ -36,7 +37,9 @@ func Command() *cobra.Command {
 			if _, err := ssmsession.FindPlugin(); err != nil && environment.UsesSSM {
 				return err
 			}
-			return tunnel.New(tunnel.NewDirectory(environment.Name, environment.AWS), command.ErrOrStderr()).Run(child.Command(command, arguments))
+			program := child.Command(command, arguments)
+			skipCheckpointsInPreview(program)
+			return tunnel.New(tunnel.NewDirectory(environment.Name, environment.AWS), command.ErrOrStderr()).Run(program)
 		},
 	}
 	flags.Register(command)
