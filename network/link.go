@@ -107,7 +107,7 @@ func (g *SecurityGroup) allowIngress(ctx *pulumi.Context, from source, ports por
 	if from.group != nil {
 		rule.ReferencedSecurityGroupId = from.group.ID
 	}
-	declared, err := vpc.NewSecurityGroupIngressRule(ctx, name, rule, g.builder.Parent())
+	declared, err := component.WithShortTrace(ctx, vpc.NewSecurityGroupIngressRule, name, rule, g.builder.Parent())
 	if err != nil {
 		return nil, err
 	}

@@ -120,10 +120,7 @@ func Finish[C any](b *Builder, component *C) (*C, error) {
 	// leaves out the caller's frames, which the component's own entry has.
 	done := make(chan error, 1)
 	go b.runPhases(done)
-	switch err, ended := <-done; {
-	case !ended: // runtime.Goexit, as from a failed assertion in a test's mock
-		return nil, errors.New(b.name + " was stopped before all its resources were declared")
-	case err != nil:
+	if err := wait(done, b.name); err != nil {
 		return nil, err
 	}
 	return component, nil

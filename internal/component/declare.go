@@ -2,6 +2,7 @@ package component
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -14,7 +15,23 @@ type Constructor[A, R any] func(*pulumi.Context, string, A, ...pulumi.ResourceOp
 
 // NewChild declares a child resource of the component. An error ends the declare phase, as in [MustSucceed].
 func NewChild[A, R any](b *Builder, construct Constructor[A, R], name string, args A, opts ...pulumi.ResourceOption) R {
-	return Must(construct(b.Ctx, b.ChildName(name), args, append([]pulumi.ResourceOption{b.Parent()}, opts...)...))
+	return Must(WithShortTrace(b.Ctx, construct, b.ChildName(name), args, append([]pulumi.ResourceOption{b.Parent()}, opts...)...))
+}
+
+// WithShortTrace calls a constructor in a goroutine of its own, and waits for it. The SDK sends the whole call stack with
+// each resource, and the engine writes that into every checkpoint. The resource's name says where it comes from.
+func WithShortTrace[A, R any](ctx *pulumi.Context, construct Constructor[A, R], name string, args A, opts ...pulumi.ResourceOption) (R, error) {
+	var resource R
+	done := make(chan error, 1)
+	go func() {
+		defer close(done)
+		defer catch(done)
+		var err error
+		resource, err = construct(ctx, name, args, opts...)
+		done <- err
+	}()
+	err := wait(done, name)
+	return resource, err
 }
 
 // Must returns the value, or ends the phase with the error.
@@ -41,6 +58,15 @@ func catch(done chan<- error) {
 	default:
 		panic(thrown)
 	}
+}
+
+// wait returns the error of a goroutine that declares resources.
+func wait(done <-chan error, name string) error {
+	err, ended := <-done
+	if !ended { // runtime.Goexit, as from a failed assertion in a test's mock
+		return errors.New(name + " was stopped before all its resources were declared")
+	}
+	return err
 }
 
 // DependsOn is the option that makes a resource wait for lists of others.
