@@ -78,6 +78,30 @@ func TestNetworkACLsAreJudgedByTheirRules(t *testing.T) {
 	assert.ErrorContains(t, err, "allows no traffic")
 }
 
+func TestANetworkACLThatKeepsRanchersClientsOutIsFound(t *testing.T) {
+	const allIn, allOut, users = "100 in allow -1 0.0.0.0/0", "100 out allow -1 0.0.0.0/0", "rancherCidrs: [172.20.0.0/16, 198.51.100.0/24]"
+	everywhere := func(rule string) stack {
+		return withACL(t, false, allIn, allOut, rule).plus(t, users).withAccount(t, func(account object) {
+			account["NetworkAcls"].(list)[0].(object)["Associations"] = collect(account["Subnets"].(list), func(subnet any) any {
+				return object{"SubnetId": subnet.(object)["SubnetId"]}
+			})
+		})
+	}
+	for rule, want := range map[string]string{
+		"90 in deny 6 172.20.0.0/16 443-443":     "172.20.0.0/16 of rancherCidrs out of the private subnets",
+		"90 out deny 6 172.16.0.0/12 1024-65535": "172.20.0.0/16 of rancherCidrs out of the private subnets",
+		"90 in deny 6 198.51.100.0/24 443-443":   "198.51.100.0/24 of rancherCidrs out of the public subnets",
+		"90 in deny -1 203.0.113.0/24":           "203.0.113.7/32 of adminCidrs out of the public subnets",
+	} {
+		assert.Contains(t, only(t, everywhere(rule).plan(t).warningsOf("ACL")), want)
+	}
+	assert.Empty(t, withACL(t, false, allIn, allOut, "90 in deny -1 198.51.100.0/24").plus(t, users).plan(t).warningsOf("ACL"), "they use the public subnets")
+
+	onlySSH := everywhere("90 in deny 6 203.0.113.0/24 443-443")
+	assert.Empty(t, onlySSH.plan(t).warningsOf("ACL"), "they can use the bastion")
+	assert.Contains(t, only(t, onlySSH.plus(t, "access: {via: ssm}").plan(t).warningsOf("ACL")), "of adminCidrs")
+}
+
 func TestWhatThePodCIDRWouldHideIsFound(t *testing.T) {
 	s := readCase(t, "mistakes/vpn-clients-inside-pod-range").replace(t, "10.42.16.0/22", "10.44.16.0/22")
 	assert.Len(t, s.plan(t).warningsOf("podCidr: 10.42.0.0/16 contains 10.42.0.0/18, a network to which the VPC has a route"), 2, "for the hub and the cluster")

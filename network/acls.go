@@ -55,12 +55,40 @@ func (p *plan) warnOfBlockedPeers(id string, acl *networkACL, subnet Subnet, all
 			}
 		}
 	}
+	if p.settings.Access.UsesSSM() { // adminCidrs then open only Rancher.
+		p.warnOfBlockedRancherClients(id, acl, subnet, "adminCidrs", p.settings.AdminCIDRs)
+	} else {
+		p.warnOfBlockedAdmins(id, acl, subnet)
+	}
+	p.warnOfBlockedRancherClients(id, acl, subnet, "rancherCidrs", p.settings.RancherCIDRs)
+}
+
+func (p *plan) warnOfBlockedAdmins(id string, acl *networkACL, subnet Subnet) {
 	for _, text := range p.settings.AdminCIDRs {
-		if admins := peersIn(text); len(admins) > 0 && subnet.Public && (!acl.outbound.allowsSome(tcp, replyPorts, admins) ||
-			!acl.inbound.allowsSome(tcp, aclPorts{22, 22}, admins) && !acl.inbound.allowsSome(tcp, aclPorts{443, 443}, admins)) {
-			field.Warnf("the network ACL %s keeps %s of adminCidrs out of the public subnets; have its owner allow SSH and HTTPS in, and ports 1024-65535 out", id, text)
+		if admins := peersIn(text); len(admins) > 0 && subnet.Public && !acl.admits(admins, 22) && !acl.admits(admins, 443) {
+			p.field.Key("existing").Warnf("the network ACL %s keeps %s of adminCidrs out of the public subnets; "+
+				"have its owner allow SSH and HTTPS in, and ports 1024-65535 out", id, text)
 		}
 	}
+}
+
+// warnOfBlockedRancherClients takes a private CIDR for a client of the internal load balancer, and any other for one of the public one.
+func (p *plan) warnOfBlockedRancherClients(id string, acl *networkACL, subnet Subnet, key string, cidrs []string) {
+	kind := "private"
+	if subnet.Public {
+		kind = "public"
+	}
+	for _, text := range cidrs {
+		if clients := peersIn(text); len(clients) > 0 && clients[0].Addr().IsPrivate() != subnet.Public && !acl.admits(clients, 443) {
+			p.field.Key("existing").Warnf("the network ACL %s keeps %s of %s out of the %s subnets; "+
+				"have its owner allow HTTPS in, and ports 1024-65535 out", id, text, key, kind)
+		}
+	}
+}
+
+// admits reports whether some of the clients can connect to a TCP port, and get the replies.
+func (acl *networkACL) admits(clients peers, port int) bool {
+	return acl.inbound.allowsSome(tcp, aclPorts{port, port}, clients) && acl.outbound.allowsSome(tcp, replyPorts, clients)
 }
 
 // customACL returns a subnet's network ACL, with its rules if they differ from a new VPC's, whose rule 100 allows everything. The
