@@ -16,6 +16,7 @@ const (
 	globalRoleType    = "rancher2:index/globalRole:GlobalRole"
 	globalBindingType = "rancher2:index/globalRoleBinding:GlobalRoleBinding"
 	ownerBindingType  = "rancher2:index/clusterRoleTemplateBinding:ClusterRoleTemplateBinding"
+	memberBindingType = "rancher2:index/projectRoleTemplateBinding:ProjectRoleTemplateBinding"
 	projectType       = "rancher2:index/project:Project"
 	namespaceType     = "rancher2:index/namespace:Namespace"
 
@@ -59,6 +60,17 @@ func TestSignOnAllowsOnlyTheNamedGroups(t *testing.T) {
 	sameResources(t, p.Resources, s.plan(t, mocks.WithPrevious(p.Plan)).Resources)
 	assert.Len(t, s.plan(t, mocks.WithPreview()).Resources, len(p.Resources))
 	assert.NotEmpty(t, s.replace(t, "realms/x", "realms/y").plan(t, mocks.WithPrevious(p.Plan)).warningsOf("hub.sso.oidc.issuer: was"))
+}
+
+// Rancher deletes a sign-on's bindings with it, and the provider fails on one that goes during its own delete.
+func TestRoleBindingsAreDeletedBeforeTheSignOn(t *testing.T) {
+	p := withOptions(t, withSSO("adminGroups: [platform]")).plus(t, onCluster("ownerGroups: [sre], projects: {shop: {memberGroups: [shop]}}")).plan(t)
+	for _, token := range []string{globalBindingType, ownerBindingType, memberBindingType} {
+		for _, binding := range some(t, p.OfType(token)) {
+			assert.True(t, p.DependsOn(binding, only(t, p.OfType(oidcConfigType))), binding.URN)
+		}
+	}
+	assert.False(t, p.DependsOn(only(t, p.OfType(clusterType)), only(t, p.OfType(oidcConfigType))), "a cluster needs no sign-on")
 }
 
 func TestGroupsOfOtherStacksAndOtherRanchers(t *testing.T) {
