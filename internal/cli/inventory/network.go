@@ -53,14 +53,7 @@ func (s *search) rule(rule types.SecurityGroupRule, clusterIDs map[string]string
 }
 
 func (s *search) gateways(ctx context.Context) {
-	for _, page := range pages(ctx, s, ec2.NewDescribeVpcEndpointsPaginator(s.ec2, &ec2.DescribeVpcEndpointsInput{Filters: s.tagged()})) {
-		for _, endpoint := range page.VpcEndpoints {
-			if !strings.EqualFold(string(endpoint.State), "deleted") {
-				s.add(nameTagged("aws:ec2/vpcEndpoint:VpcEndpoint", endpoint.VpcEndpointId, endpoint.Tags).with("vpcId", endpoint.VpcId),
-					call(s.ec2.DeleteVpcEndpoints, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{aws.ToString(endpoint.VpcEndpointId)}}))
-			}
-		}
-	}
+	s.endpoints(ctx, types.VpcEndpointTypeGateway)
 	isLive := func(nat types.NatGateway) bool {
 		return nat.State != types.NatGatewayStateDeleted && nat.State != types.NatGatewayStateFailed
 	}

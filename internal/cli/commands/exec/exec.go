@@ -29,7 +29,7 @@ func Command() *cobra.Command {
 			if err := flags.InheritPulumiFlags(arguments); err != nil {
 				return err
 			}
-			environment, err := flags.Resolve(command.Context())
+			environment, err := flags.ResolveHub(command.Context())
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func Command() *cobra.Command {
 			return tunnel.New(tunnel.NewDirectory(environment.Name, environment.AWS), command.ErrOrStderr()).Run(program)
 		},
 	}
-	flags.Register(command)
+	flags.RegisterWithHub(command)
 	command.Flags().SetInterspersed(false)
 	return command
 }

@@ -42,7 +42,7 @@ func Command() *cobra.Command {
 			return err
 		},
 	}
-	flags.Register(command)
+	flags.RegisterWithHub(command)
 	return command
 }
 
@@ -69,7 +69,7 @@ func readKubeconfig(ctx context.Context, flags *target.Flags, name string) (stri
 }
 
 func runWithKubeconfig(command *cobra.Command, flags *target.Flags, kubeconfig string, commandLine []string) error {
-	environment, err := flags.Resolve(command.Context())
+	environment, err := flags.ResolveHub(command.Context())
 	if err != nil {
 		return err
 	}

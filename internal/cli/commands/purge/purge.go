@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,14 +47,15 @@ func Command() *cobra.Command {
 }
 
 func (c *purgeCommand) run(ctx context.Context) error {
-	if from := c.flags.From(ctx); from != "" && c.cluster == "" {
+	if from := c.flags.From(ctx); from != "" && c.cluster == "" && !c.flags.IsLinked(ctx) {
 		return fmt.Errorf("this stack joins the environment of %s, and a purge would delete all of that; name each of this stack's clusters with --cluster", from)
 	}
 	environment, err := c.flags.Resolve(ctx)
 	if err != nil {
 		return err
 	}
-	found, err := inventory.New(environment.AWS, environment.Name).Find(ctx)
+	account := inventory.New(environment.AWS, environment.Name)
+	found, err := account.Find(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,6 +72,9 @@ func (c *purgeCommand) run(ctx context.Context) error {
 		return err
 	}
 	if err := checkOwners(found, append(c.lost, selected)); err != nil {
+		return err
+	}
+	if err := checkNoLinkedStacks(ctx, account, found); err != nil {
 		return err
 	}
 	chosen, err := c.list(subject+" in "+environment.AWS.Region, found)
@@ -139,6 +144,19 @@ func checkOwners(found []inventory.Item, lost []string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkNoLinkedStacks refuses before anything is deleted. AWS would keep the endpoint service, but only after Rancher's servers are gone.
+func checkNoLinkedStacks(ctx context.Context, account *inventory.Inventory, found []inventory.Item) error {
+	at := slices.IndexFunc(found, func(item inventory.Item) bool { return item.Type == inventory.EndpointServiceType })
+	if at < 0 {
+		return nil
+	}
+	endpoints, err := account.ConnectedEndpoints(ctx, found[at].ID)
+	if err == nil && len(endpoints) > 0 {
+		err = fmt.Errorf("other VPCs still reach this Rancher, through %s; destroy or purge their stacks first", strings.Join(endpoints, ", "))
+	}
+	return err
 }
 
 // list prints all that was found, and returns what is to be deleted.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/paddock/paddock/internal/config/stackformat"
+	"github.com/paddock/paddock/settings"
 )
 
 // stackName returns the stack's name without its organization and project.
@@ -25,22 +26,27 @@ func (f *Flags) stackName(ctx context.Context) (string, error) {
 	return path.Base(strings.TrimSpace(string(selected))), nil
 }
 
-// readRef returns the name, domain and region of the environment that another stack built.
-func (f *Flags) readRef(ctx context.Context, stack string) (name, domain, region string, err error) {
+// hubRef is the part of a hub stack's output ref that the commands need.
+type hubRef struct {
+	Version                         int
+	Account, Region, BastionGroupID string
+	Settings                        struct {
+		Name, Domain string
+		Access       settings.Access
+	}
+}
+
+// readRef describes the environment that another stack built.
+func (f *Flags) readRef(ctx context.Context, stack string) (ref hubRef, err error) {
 	output, err := f.pulumi(ctx, "stack", "output", stackformat.RefOutput, "--json", "--stack", stack)
 	if err != nil {
-		return "", "", "", fmt.Errorf("from: cannot read the output ref of %s; bring that stack up, or give --environment (%w)", stack, err)
-	}
-	var ref struct {
-		Version  int
-		Region   string
-		Settings struct{ Name, Domain string }
+		return ref, fmt.Errorf("from: cannot read the output ref of %s; bring that stack up, or give --environment (%w)", stack, err)
 	}
 	if err := json.Unmarshal(output, &ref); err != nil || ref.Version < 1 || ref.Version > stackformat.RefVersion || ref.Settings.Name == "" {
-		return "", "", "", fmt.Errorf("from: the output ref of %s is not a reference of version 1 to %d; "+
+		return ref, fmt.Errorf("from: the output ref of %s is not a reference of version 1 to %d; "+
 			"use the paddock command of the release that built it, or give --environment", stack, stackformat.RefVersion)
 	}
-	return ref.Settings.Name, ref.Settings.Domain, ref.Region, nil
+	return ref, nil
 }
 
 // Outputs returns the stack's outputs as a JSON object, secrets included.

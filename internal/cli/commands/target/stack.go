@@ -21,10 +21,13 @@ var errNoStack = errors.New("no Pulumi stack")
 type stackSettings struct {
 	file                      string
 	hasEnvironment            bool
+	hasNetwork                bool
 	name, from, domain, via   string
 	region, profile           string
 	role, session, externalID string
 }
+
+func (s stackSettings) isLinked() bool { return s.from != "" && s.hasNetwork }
 
 // readStack reads the config files itself, since `pulumi config` hides a whole object if it holds one secret.
 func (f *Flags) readStack(ctx context.Context) (stackSettings, error) {
@@ -127,6 +130,8 @@ func pickSettings(values config.Map, file string) (stackSettings, error) {
 			settings.domain, _ = domain.Value(config.NopDecrypter)
 		}
 		settings.via = get("paddock", "environment.access.via")
+		network, _, _ := values.Get(config.MustMakeKey("paddock", "environment.network"), true) // An error has been reported for name.
+		settings.hasNetwork = network.Object()
 	}
 	if _, assumes := values[config.MustMakeKey("aws", "assumeRole")]; assumes {
 		settings.role = get("aws", "assumeRole.roleArn")

@@ -53,6 +53,12 @@ func (f *Flags) From(ctx context.Context) string {
 	return stack.from
 }
 
+// IsLinked reports whether the stack has `from` and a network of its own. Unlike [Flags.Resolve], it needs no credentials.
+func (f *Flags) IsLinked(ctx context.Context) bool {
+	stack, _ := f.readStack(ctx)
+	return stack.isLinked()
+}
+
 // ProjectAndStack returns the selected stack as "project/stack", or "" if there is none.
 func (f *Flags) ProjectAndStack(ctx context.Context) string {
 	project, _, err := f.findProject()

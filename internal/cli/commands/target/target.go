@@ -27,14 +27,18 @@ type Target struct {
 	Domain string
 	// AWS has the environment's region, and credentials that have been retrieved once.
 	AWS aws.Config
-	// UsesSSM says that the stack file asks for Session Manager. The running bastion may differ, until `pulumi up` has run.
+	// UsesSSM says that the stack file, or the stack in `from`, asks for Session Manager. The running bastion may differ, until
+	// `pulumi up` has run.
 	UsesSSM bool
+	// Linked says that the stack has `from` and a network of its own, which may be in another account and region than the hub.
+	Linked bool
 }
 
 // Flags are the command-line flags that choose an environment.
 type Flags struct {
 	stack, folder, configFile string
 	environment, region       string
+	hubProfile, hubRole       string
 }
 
 // Register adds the flags to a command.
@@ -86,26 +90,40 @@ func (f *Flags) InheritPulumiFlags(commandLine []string) error {
 	return nil
 }
 
-// Resolve finds the environment. It does not read the stack's own state, so it works before the first `pulumi up`.
+// Resolve finds the environment, with the account and region of the stack's own resources. It does not read the stack's own state,
+// so it works before the first `pulumi up`.
 func (f *Flags) Resolve(ctx context.Context) (Target, error) {
-	stack, err := f.readStack(ctx)
-	if err != nil && (f.environment == "" || !errors.Is(err, errNoStack)) {
+	target, stack, _, err := f.identify(ctx)
+	if err != nil {
 		return Target{}, err
 	}
-	name, domain, region := f.environment, "", stack.region
+	target.AWS, err = loadAWSConfig(ctx, cmp.Or(f.region, stack.region), stack)
+	return target, err
+}
+
+// identify finds all but the credentials. The ref is empty unless the environment was found through `from`.
+func (f *Flags) identify(ctx context.Context) (target Target, stack stackSettings, ref hubRef, err error) {
+	if stack, err = f.readStack(ctx); err != nil && (f.environment == "" || !errors.Is(err, errNoStack)) {
+		return target, stack, ref, err
+	}
+	target = Target{Name: f.environment, UsesSSM: stack.via == string(settings.ViaSSM), Linked: stack.isLinked()}
 	switch {
-	case name != "":
+	case target.Name != "":
 	case !stack.hasEnvironment:
-		return Target{}, fmt.Errorf("%s has no paddock:environment; name the environment with --environment", stack.file)
+		return target, stack, ref, fmt.Errorf("%s has no paddock:environment; name the environment with --environment", stack.file)
 	case stack.from != "":
-		if name, domain, region, err = f.readRef(ctx, stack.from); err != nil {
-			return Target{}, err
+		if ref, err = f.readRef(ctx, stack.from); err != nil {
+			return target, stack, ref, err
+		}
+		target.Name, target.Domain, target.UsesSSM = ref.Settings.Name, ref.Settings.Domain, ref.Settings.Access.UsesSSM()
+		if !target.Linked {
+			stack.region = ref.Region
 		}
 	default:
-		name, domain = stack.name, stack.domain
+		target.Name, target.Domain = stack.name, stack.domain
 	}
-	account, err := loadAWSConfig(ctx, cmp.Or(f.region, region), stack)
-	return Target{Name: name, Domain: check.NormalizeDomain(domain), AWS: account, UsesSSM: stack.via == string(settings.ViaSSM)}, err
+	target.Domain = check.NormalizeDomain(target.Domain)
+	return target, stack, ref, nil
 }
 
 func loadAWSConfig(ctx context.Context, region string, stack stackSettings) (aws.Config, error) {

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,12 +33,17 @@ func TestMain(m *testing.M) {
 }
 
 var files = map[string]string{
-	"aws":                        "[profile ops]\nregion = sa-east-1\naws_access_key_id = OPS\naws_secret_access_key = x\n",
+	"aws":                        "[profile ops]\nregion = sa-east-1\naws_access_key_id = OPS\naws_secret_access_key = x\n[profile hub]\naws_access_key_id = hub\naws_secret_access_key = x\n",
 	"infra/Pulumi.yaml":          "name: paddock\nruntime: go\nconfig:\n  aws:region: us-east-2\n",
 	"infra/stack --show-name":    "acme/dev\n",
 	"infra/Pulumi.dev.yaml":      "\ufeffconfig:\r\n  environment: {domain: a.example.com}\r\n",
 	"infra/Pulumi.prod.yaml":     "config:\n  aws:region: eu-west-1\n  aws:profile: ops\n  paddock:environment: {name: live, hub: {tls: {privateKey: {secure: v1:x}}}}",
 	"infra/Pulumi.apps.yaml":     "config:\n  paddock:environment: {from: acme/paddock/prod}",
+	"infra/Pulumi.near.yaml":     "config:\n  paddock:environment: {from: closed}",
+	"infra/Pulumi.linked.yaml":   "config:\n  aws:region: us-west-2\n  aws:profile: ops\n  paddock:environment: {from: closed, network: {}}",
+	"infra/Pulumi.member.yaml":   "config:\n  aws:assumeRole: {roleArn: 'arn:aws:iam::2:role/member'}\n  paddock:environment: {from: closed, network: {zones: [a]}}",
+	"infra/Pulumi.sibling.yaml":  "config:\n  aws:assumeRole: {roleArn: 'arn:aws:iam::1:role/hub'}\n  paddock:environment: {from: closed, network: {zones: [a]}}",
+	"infra/Pulumi.direct.yaml":   "config:\n  aws:profile: ops\n  paddock:environment: {from: acme/paddock/prod, network: {zones: [a]}}",
 	"infra/Pulumi.early.yaml":    "config:\n  paddock:environment: {from: acme/paddock/absent}",
 	"infra/Pulumi.future.yaml":   "config:\n  paddock:environment: {from: new}",
 	"infra/Pulumi.hidden.yaml":   "config:\n  paddock:environment: {name: {secure: v1:x}}",
@@ -47,7 +53,9 @@ var files = map[string]string{
 	"other/stacks/Pulumi.x.yaml": "config:\n  aws:region: ca-central-1",
 
 	"infra/stack output ref --json --stack acme_paddock_prod": `{"version":1,"region":"eu-west-1","settings":{"name":"live","domain":"Live.example.com."}}`,
-	"infra/stack output ref --json --stack new":               `{"version":99,"region":"eu-west-1","settings":{"name":"live"}}`,
+	"infra/stack output ref --json --stack closed": `{"version":2,"account":"111111111111","region":"eu-west-1","bastionGroupId":"sg-1",` +
+		`"settings":{"name":"live","access":{"via":"ssm"}}}`,
+	"infra/stack output ref --json --stack new": `{"version":99,"region":"eu-west-1","settings":{"name":"live"}}`,
 }
 
 func setUp(t *testing.T) {
@@ -60,13 +68,22 @@ func setUp(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(self, filepath.Join(root, "pulumi")))
 	sts := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		if request.FormValue("Action") == "GetCallerIdentity" {
+			account := "222222222222"
+			if regexp.MustCompile(`Credential=(hub|SHELL)/`).MatchString(request.Header.Get("Authorization")) {
+				account = "111111111111"
+			}
+			_, _ = io.WriteString(response, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>"+account+
+				"</Account></GetCallerIdentityResult></GetCallerIdentityResponse>")
+			return
+		}
 		_, _ = io.WriteString(response, "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>"+
 			filepath.Base(request.FormValue("RoleArn"))+request.FormValue("ExternalId")+"</AccessKeyId><SecretAccessKey>x</SecretAccessKey>"+
 			"<SessionToken>x</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>")
 	}))
 	t.Cleanup(sts.Close)
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "PADDOCK_HUB_") {
 			t.Setenv(name, "")
 		}
 	}
@@ -81,12 +98,20 @@ func setUp(t *testing.T) {
 
 // resolve returns the name, region and access key, or the error.
 func resolve(t *testing.T, commandLine string) string {
+	found, err := parse(t, commandLine).Resolve(t.Context())
+	return describe(t, found, err)
+}
+
+func parse(t *testing.T, commandLine string) *Flags {
 	var flags Flags
 	command := &cobra.Command{}
-	flags.Register(command)
+	flags.RegisterWithHub(command)
 	require.NoError(t, command.ParseFlags(strings.Fields(commandLine)))
 	require.NoError(t, flags.InheritPulumiFlags(command.Flags().Args()))
-	found, err := flags.Resolve(t.Context())
+	return &flags
+}
+
+func describe(t *testing.T, found Target, err error) string {
 	if err != nil {
 		return err.Error()
 	}

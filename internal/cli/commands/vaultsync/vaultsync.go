@@ -45,6 +45,9 @@ func Command() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if environment.Linked {
+				return errors.New("this stack has a network of its own, and Vault serves only the clusters in the hub's; select the hub's stack")
+			}
 			input, err := readInput(command.Context(), environment)
 			if err != nil {
 				return err
