@@ -40,7 +40,7 @@ type Estimate struct {
 
 // Line is the cost of one item, such as all instances of one type.
 type Line struct {
-	// Part is the category: machines, disks, NAT, balancers or addresses. Users' scripts match on these values.
+	// Part is the category: machines, disks, NAT, balancers, addresses or PrivateLink. Users' scripts match on these values.
 	Part string `json:"part"`
 	Item string `json:"item"`
 	// Quantity is in GiB for disks.
@@ -73,6 +73,7 @@ func Of(o *overview.Overview) *Estimate {
 	e.add("NAT", "NAT gateway", gateways, natHourly*hoursPerMonth)
 	e.add("balancers", "network load balancer", len(o.LoadBalancers), nlbHourly*hoursPerMonth)
 	e.add("addresses", "public IPv4 address", addresses, publicIPv4Hourly*hoursPerMonth)
+	e.addPrivateLink(o)
 	if grown := o.AtMax(); grown != nil {
 		e.AtMax = Of(grown)
 	}

@@ -15,6 +15,9 @@ const (
 	natHourly        = 0.045
 	nlbHourly        = 0.0225
 	publicIPv4Hourly = 0.005
+
+	endpointZoneHourly = 0.01
+	otherRegionHourly  = 0.05
 )
 
 var ebsMonthlyPerGiB = map[string]float64{"gp3": 0.08, "gp2": 0.10, "standard": 0.05}

@@ -25,7 +25,39 @@ func (t *traffic) nodes() []*node {
 			nodes = append(nodes, t.balancerNode(balancer))
 		}
 	}
+	if t.Endpoint != nil {
+		nodes = append(nodes, t.endpointNode())
+	}
 	return nodes
+}
+
+// peerNode stands for a peer that is none of this stack's machines or load balancers.
+func (t *traffic) peerNode(peer overview.Peer) *node {
+	n := otherNode("security group", peer.Existing, peer.Label())
+	switch peer.Kind {
+	case overview.SessionManagerPeer:
+		n = otherNode("AWS service, no open port", false, peer.Label())
+	case overview.EndpointServicePeer:
+		n.column, n.box = bastionColumn, box{fill: balancerFill}
+		n.box.add(bold(peer.Label()))
+		n.box.add(plain("PrivateLink, for VPCs in"))
+		for _, region := range append([]string{t.Region}, t.EndpointService.OtherRegions...) {
+			n.box.add(faint(region))
+		}
+	case overview.RancherPeer:
+		n = otherNode("the hub's endpoint service", true, peer.Label())
+		n.key, n.band, n.column = rancherKey, rancherKey, machineColumn
+	case overview.RulePeer, overview.AccountPeer:
+	}
+	return n
+}
+
+func (t *traffic) endpointNode() *node {
+	b := box{fill: balancerFill}
+	b.add(bold(endpointKey.name))
+	b.add(plain("PrivateLink, in " + count(len(t.Endpoint.SubnetIDs), "zone")))
+	b.add(faint(t.Endpoint.Host))
+	return &node{key: endpointKey, band: rancherKey, column: balancerColumn, box: b}
 }
 
 // otherNode stands for CIDRs, or for a security group that no machine of this stack is in.

@@ -74,6 +74,9 @@ func contents(o *overview.Overview, subnet overview.Subnet) []string {
 	if subnet.NAT {
 		things = append(things, "NAT gateway")
 	}
+	if o.Endpoint != nil && slices.Contains(o.Endpoint.SubnetIDs, subnet.ID) {
+		things = append(things, endpointKey.name)
+	}
 	for _, server := range o.Servers {
 		if server.SubnetID == subnet.ID {
 			things = append(things, server.Name)

@@ -15,6 +15,9 @@ const nodesName = "nodes"
 // key names a box: a role's servers, a load balancer, a cluster's nodes, a CIDR, or a security group without machines.
 type key struct{ cluster, name string }
 
+// The boxes of a linked stack's endpoint, and of the Rancher behind it.
+var endpointKey, rancherKey = key{name: "VPC endpoint"}, key{name: "Rancher"}
+
 func balancerKey(b overview.LoadBalancer) key {
 	if b.Cluster != "" {
 		return key{b.Cluster, b.Visibility() + " NLB"}
@@ -53,7 +56,11 @@ func newTraffic(o *overview.Overview) *traffic {
 			t.enter(key{cluster.Name, nodesName}, pool.SecurityGroupIDs)
 		}
 	}
+	if o.Endpoint != nil {
+		t.enter(endpointKey, o.Endpoint.SecurityGroupIDs)
+	}
 	t.foldCIDRs()
+	t.foldAccounts()
 	for _, link := range o.Links {
 		t.add(link)
 	}
@@ -91,16 +98,24 @@ func (t *traffic) foldCIDRs() {
 	}
 }
 
-func (t *traffic) boxesOf(group overview.Peer) []key {
-	if _, known := t.members[group.ID]; !known {
-		kind := "security group"
-		if group.Service {
-			kind = "AWS service, no open port"
-		}
-		other := otherNode(kind, group.Existing, group.Label())
-		t.members[group.ID], t.others = []key{other.key}, append(t.others, other)
+// foldAccounts does the same for the accounts that may use the endpoint service.
+func (t *traffic) foldAccounts() {
+	if t.EndpointService == nil || len(t.EndpointService.Accounts) == 0 {
+		return
 	}
-	return t.members[group.ID]
+	for _, account := range t.EndpointService.Accounts {
+		t.members[account] = nil
+	}
+	other := otherNode("AWS accounts", false, t.EndpointService.Accounts...)
+	t.members[t.EndpointService.Accounts[0]], t.others = []key{other.key}, append(t.others, other)
+}
+
+func (t *traffic) boxesOf(peer overview.Peer) []key {
+	if _, known := t.members[peer.ID]; !known {
+		other := t.peerNode(peer)
+		t.members[peer.ID], t.others = []key{other.key}, append(t.others, other)
+	}
+	return t.members[peer.ID]
 }
 
 func (t *traffic) add(link overview.Link) {

@@ -10,7 +10,7 @@ import (
 	"github.com/paddock/paddock/mocks"
 )
 
-// Peer is one end of a security group rule: a security group, created or existing, or a CIDR.
+// Peer is one end of a [Link]. Most are a security group, created or existing, or a CIDR.
 type Peer struct {
 	// ID is the security group's ID, or the CIDR.
 	ID string
@@ -21,12 +21,31 @@ type Peer struct {
 	// ID.
 	Name     string
 	Existing bool
-	// Service is set for an AWS service, which needs no rule.
-	Service bool
+	Kind     PeerKind
 }
 
+// PeerKind sets apart the peers that appear in no security group rule.
+type PeerKind int
+
+// The kinds of peer.
+const (
+	// RulePeer is a security group or a CIDR.
+	RulePeer PeerKind = iota
+	SessionManagerPeer
+	// AccountPeer may connect to the EndpointServicePeer.
+	AccountPeer
+	EndpointServicePeer
+	// RancherPeer is the hub's Rancher, as a linked stack sees it.
+	RancherPeer
+)
+
 // Label returns the name to display.
-func (p Peer) Label() string { return strings.TrimSpace(p.Owner + " " + p.Name) }
+func (p Peer) Label() string {
+	if p.Owner == p.Name && p.Cluster == "" { // The security group of a linked stack's endpoint.
+		return p.Name
+	}
+	return strings.TrimSpace(p.Owner + " " + p.Name)
+}
 
 // IsCIDR reports whether the peer is a CIDR.
 func (p Peer) IsCIDR() bool { return strings.Contains(p.ID, "/") }
@@ -39,6 +58,9 @@ type Link struct {
 	// Reasons are the rules' descriptions, in the order of the ports, each once.
 	Reasons []string
 }
+
+// IsRule reports whether the link is made of security group rules, one for each of its ports.
+func (l Link) IsRule() bool { return l.From.Kind == RulePeer && l.To.Kind == RulePeer }
 
 const securityGroupType = "aws:ec2/securityGroup:SecurityGroup"
 

@@ -40,15 +40,20 @@ func (b LoadBalancer) SharedNames() []string {
 	})
 }
 
+const (
+	loadBalancerType = "aws:lb/loadBalancer:LoadBalancer"
+	recordType       = "aws:route53/record:Record"
+)
+
 func (r reader) loadBalancers() []LoadBalancer {
 	names := map[string][]string{}
-	for _, record := range r.plan.OfType("aws:route53/record:Record") {
+	for _, record := range r.plan.OfType(recordType) {
 		for _, alias := range record.Inputs.Get("aliases").List() {
 			target := alias.Get("name").Text()
 			names[target] = append(names[target], input(record, "name"))
 		}
 	}
-	balancers := mapSlice(r.plan.OfType("aws:lb/loadBalancer:LoadBalancer"), func(balancer *mocks.Resource) LoadBalancer {
+	balancers := mapSlice(r.plan.OfType(loadBalancerType), func(balancer *mocks.Resource) LoadBalancer {
 		return LoadBalancer{
 			Owner: r.ownerOf(balancer), Cluster: r.clusterOf(balancer), Public: !balancer.Inputs.Get("internal").Bool(),
 			SubnetIDs: balancer.Inputs.Get("subnets").Texts(), SecurityGroupIDs: balancer.Inputs.Get("securityGroups").Texts(),

@@ -20,6 +20,9 @@ type Overview struct {
 	Clusters      []Cluster
 	LoadBalancers []LoadBalancer
 	Links         []Link
+	// EndpointService is set for a hub with privateLink, and Endpoint for a stack that is linked to one.
+	EndpointService *EndpointService
+	Endpoint        *Endpoint
 	// ElasticIPs is the number of Elastic IPs.
 	ElasticIPs int
 	// VCPUs is the number of vCPUs of each instance type in use.
@@ -43,6 +46,8 @@ func Of(plan *mocks.Plan) *Overview {
 		o.LoadBalancers[i].Targets = o.targetsOf(balancer)
 	}
 	o.Links = append(r.sessionLinks(), r.links()...)
+	r.addEndpointService(o)
+	r.addEndpoint(o)
 	o.ElasticIPs, o.VCPUs = len(r.plan.OfType("aws:ec2/eip:Eip")), map[string]int{}
 	for _, found := range r.lookupResults("aws:ec2/getInstanceType:getInstanceType") {
 		o.VCPUs[found.Get("instanceType").Text()] = found.Get("defaultVcpus").Int()

@@ -18,7 +18,7 @@ func (r reader) sessionLinks() []Link {
 		}
 		const service = "Session Manager"
 		links = append(links, Link{
-			From:  Peer{ID: service, Name: service, Service: true},
+			From:  Peer{ID: service, Name: service, Kind: SessionManagerPeer},
 			To:    r.peers()(r.byID[bastion.Address].Inputs.Get("vpcSecurityGroupIds").Texts()[0]),
 			Ports: []string{"22"}, Reasons: []string{"SSH for those whom IAM allows, with no inbound rule"},
 		})

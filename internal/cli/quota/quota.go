@@ -72,7 +72,9 @@ func mostTargets(o *overview.Overview) (most int) {
 func mostRules(links []overview.Link) int {
 	rules := map[string]int{}
 	for _, link := range links {
-		rules[link.To.ID] += len(link.Ports)
+		if link.IsRule() {
+			rules[link.To.ID] += len(link.Ports)
+		}
 	}
 	return slices.Max(append(slices.Collect(maps.Values(rules)), 0))
 }
