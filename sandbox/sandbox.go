@@ -21,11 +21,13 @@ import (
 type Options struct {
 	// Account is the path of an account file, whose contents exist from the start. It is optional.
 	Account string
+	// OtherAccounts has the account files of other accounts, by account ID. An account needs none to be used.
+	OtherAccounts map[string]string
 	// Log receives a line for each call that a stand-in refuses. It is optional.
 	Log io.Writer
 }
 
-// Sandbox is an AWS account, the Ranchers in it and a Pulumi state backend. All of it is gone after Close.
+// Sandbox is AWS accounts, the Ranchers in them and a Pulumi state backend. All of it is gone after Close.
 type Sandbox struct {
 	AWS     *awsfront.Front
 	Rancher *rancher.Server
@@ -76,7 +78,7 @@ func (s *Sandbox) startStandIns(ctx context.Context, options Options) (err error
 	if options.Log == nil {
 		options.Log = io.Discard
 	}
-	if s.AWS, err = awsfront.Start(ctx, awsfront.Options{Account: options.Account, Log: options.Log}); err != nil {
+	if s.AWS, err = awsfront.Start(ctx, awsfront.Options{Account: options.Account, OtherAccounts: options.OtherAccounts, Log: options.Log}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.AWS.Close)

@@ -41,6 +41,8 @@ type Stack struct {
 	Name    string
 	// Dir holds the project file and the stack file. Commands run there.
 	Dir string
+	// AccountID is the AWS account that commands act in. If it is empty, that is awsfront.AccountID.
+	AccountID string
 	// Env is added to the sandbox's environment.
 	Env []string
 	// Wrapper goes before `pulumi` in each command, as {"paddock", "exec", "--"} would.
@@ -95,6 +97,9 @@ func (s *Stack) Command(ctx context.Context, args ...string) *exec.Cmd {
 	command := s.sandbox.Command(ctx, line[0], line[1:]...)
 	command.Dir = s.Dir
 	command.Env = slices.Concat(command.Env, []string{"PULUMI_STACK=" + s.Name}, s.Env)
+	if s.AccountID != "" {
+		command.Env = append(command.Env, "AWS_ACCESS_KEY_ID="+s.AccountID)
+	}
 	return command
 }
 

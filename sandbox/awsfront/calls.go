@@ -11,14 +11,15 @@ import (
 
 // Call is a mutating API request.
 type Call struct {
-	Action string          // such as "autoscaling:CreateAutoScalingGroup"
-	Region string          // as signed
-	Input  json.RawMessage // in the shape of the AWS CLI's JSON; for S3, the path and query
-	Error  string          // the error code, if the call was rejected
+	Action  string          // such as "autoscaling:CreateAutoScalingGroup"
+	Account string          // the caller's
+	Region  string          // as signed
+	Input   json.RawMessage // in the shape of the AWS CLI's JSON; for S3, the path and query
+	Error   string          // the error code, if the call was rejected
 }
 
-// Calls returns every mutating call so far, in the order in which they took effect. It omits the calls that the front
-// makes itself, for an Auto Scaling group or a simulated server.
+// Calls returns every mutating call of every account so far, in the order in which they took effect. It omits the calls
+// that the front makes itself, for an Auto Scaling group or a simulated server.
 func (f *Front) Calls() (calls []Call, err error) {
 	err = f.control("calls", nil, &calls)
 	return calls, err

@@ -6,6 +6,7 @@ import "encoding/json"
 type Server struct {
 	Name       string // as in its boot configuration, such as "hub-a"
 	Group      string
+	Account    string
 	Region     string
 	Config     json.RawMessage // its boot configuration
 	Revision   string
@@ -15,7 +16,7 @@ type Server struct {
 	Problem    string // why the simulated boot did not end healthy
 }
 
-// Servers lists the servers of all regions, by name.
+// Servers lists the servers of all accounts and regions, by name.
 func (f *Front) Servers() (servers []Server, err error) {
 	err = f.control("servers", nil, &servers)
 	return servers, err

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paddock/paddock/sandbox/awsfront"
@@ -34,6 +36,22 @@ func start(t *testing.T, file, region string) *account {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, front.Close()) })
 	return &account{Front: front, t: t, region: region, kept: map[string]string{"trust": trust}}
+}
+
+// in returns a caller in another account or region, who knows the values that were kept so far.
+func (a *account) in(id, region string) *account {
+	return &account{Front: a.In(id), t: a.t, region: region, kept: maps.Clone(a.kept)}
+}
+
+// refuses asserts that a call fails with the code, and with a message that contains a text.
+func (a *account) refuses(action, input, code, says string) {
+	a.t.Helper()
+	_, err := a.try(action, input)
+	var refusal *awsfront.Error
+	if assert.ErrorAs(a.t, err, &refusal, "%s %s", action, input) {
+		assert.Equal(a.t, code, refusal.Code, "%s %s: %s", action, input, refusal.Message)
+		assert.Contains(a.t, refusal.Message, says, "%s %s", action, input)
+	}
 }
 
 func (a *account) try(action, input string) (map[string]any, error) {
@@ -68,11 +86,16 @@ func (a *account) keep(name, action, input, path string) {
 // post sends a query request as a client outside does, and returns the status and the body.
 func (a *account) post(service string, values url.Values) (int, string) {
 	a.t.Helper()
+	return a.postWith("any", service, values)
+}
+
+func (a *account) postWith(accessKey, service string, values url.Values) (int, string) {
+	a.t.Helper()
 	request, err := http.NewRequestWithContext(a.t.Context(), http.MethodPost, a.URL, strings.NewReader(values.Encode()))
 	require.NoError(a.t, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Authorization",
-		"AWS4-HMAC-SHA256 Credential=any/20260101/"+a.region+"/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
+		"AWS4-HMAC-SHA256 Credential="+accessKey+"/20260101/"+a.region+"/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(a.t, err)
 	defer func() { require.NoError(a.t, response.Body.Close()) }()

@@ -1,11 +1,12 @@
 // Package awsfront is the sandbox's stand-in for AWS. It runs moto behind a layer, the front, that rejects what AWS
-// rejects, fills gaps in moto, and simulates the boot of hub and Vault servers. It serves every region and partition on
-// one loopback port.
+// rejects, fills gaps in moto, and simulates the boot of hub and Vault servers. It serves every account, region and
+// partition on one loopback port.
 package awsfront
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -23,7 +24,8 @@ import (
 	"github.com/paddock/paddock/sandbox/internal/tools"
 )
 
-// AccountID is the ID of the one account that the stand-in serves.
+// AccountID is the ID of the default account. A caller acts in another with an access key that the other has issued, or
+// with that account's ID as its access key.
 const AccountID = "123456789012"
 
 //go:embed front/*.py
@@ -33,6 +35,8 @@ var sources embed.FS
 type Options struct {
 	// Account is the path of an account file, whose contents exist from the start under the same ids. It is optional.
 	Account string
+	// OtherAccounts has the account files of other accounts, by account ID. An account needs none to be used.
+	OtherAccounts map[string]string
 	// Log receives a line for each rejected call, each server that stays unhealthy and each error in the stand-in
 	// itself.
 	Log io.Writer
@@ -43,11 +47,26 @@ type Front struct {
 	// URL is the value for AWS_ENDPOINT_URL. Any access key will do until CheckSignatures is called.
 	URL string
 
+	account string
+	*process
+}
+
+// process is what the Fronts of all accounts share.
+type process struct {
 	client  *http.Client
 	watcher watcher
 	hosts   atomic.Pointer[[]string]
 	stop    func() error
 }
+
+// In returns the same stand-in, with Do, StartProxy and the controls of single servers and instances acting in an account.
+// An empty ID means the default account.
+func (f *Front) In(accountID string) *Front {
+	return &Front{URL: f.URL, account: cmp.Or(accountID, AccountID), process: f.process}
+}
+
+// Account returns the ID of the account that this Front acts in.
+func (f *Front) Account() string { return f.account }
 
 // Start runs the stand-in until Close is called or this process ends. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Front, error) {
@@ -70,11 +89,18 @@ func Start(ctx context.Context, options Options) (*Front, error) {
 }
 
 func launch(ctx context.Context, python, dir string, options Options) (*Front, error) {
-	command := exec.Command(python, "-s", "-P", "-m", "front.main", options.Account)
+	command := exec.Command(python, "-s", "-P", "-m", "front.main")
+	if options.Account != "" {
+		command.Args = append(command.Args, AccountID+"="+options.Account)
+	}
+	for id, file := range options.OtherAccounts {
+		command.Args = append(command.Args, id+"="+file)
+	}
 	// Nothing is inherited, so that botocore finds no proxy, no profile and no real credentials.
 	command.Env = []string{
 		"PYTHONPATH=" + dir, "PYTHONUTF8=1", "HOME=" + filepath.Join(dir, "home"), "MOTO_EC2_LOAD_DEFAULT_AMIS=false",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=none", "AWS_SECRET_ACCESS_KEY=none",
+		"MOTO_S3_ALLOW_CROSSACCOUNT_ACCESS=false",
 	}
 	command.Stderr = options.Log
 	// The program ends when its input closes, which also happens if this process is killed.
@@ -97,7 +123,7 @@ func launch(ctx context.Context, python, dir string, options Options) (*Front, e
 	if !strings.HasPrefix(line, "http://") {
 		return nil, errors.Join(errors.New(line), ctx.Err(), stop())
 	}
-	return &Front{URL: line, client: &http.Client{Transport: &http.Transport{}}, stop: stop}, nil
+	return &Front{URL: line, account: AccountID, process: &process{client: &http.Client{Transport: &http.Transport{}}, stop: stop}}, nil
 }
 
 // Close stops the stand-in and discards its state.
@@ -128,7 +154,7 @@ func (f *Front) control(name string, input, output any) error {
 	if err != nil {
 		return err
 	}
-	response, err := f.client.Post(f.URL+"/_front/"+name, "application/json", bytes.NewReader(body))
+	response, err := f.client.Post(f.URL+"/_front/"+name+"?account="+f.account, "application/json", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

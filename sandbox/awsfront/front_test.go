@@ -134,7 +134,8 @@ func TestFaultsNoticesAndTheLog(t *testing.T) {
 	require.Len(t, calls, 6)
 	assert.Equal(t, "RequestLimitExceeded", calls[2].Error)
 	assert.Equal(t, awsfront.Call{
-		Action: "ec2:DeleteVpc", Region: "eu-west-1", Input: json.RawMessage(`{"VpcId": "vpc-0"}`), Error: "InvalidVpcID.NotFound",
+		Action: "ec2:DeleteVpc", Account: awsfront.AccountID, Region: "eu-west-1",
+		Input: json.RawMessage(`{"VpcId": "vpc-0"}`), Error: "InvalidVpcID.NotFound",
 	}, calls[5])
 }
 

@@ -7,9 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/paddock/paddock/sandbox/awsfront"
 )
 
 // furnish makes one of everything, most of it in use.
@@ -29,6 +26,7 @@ func (a *account) furnish() {
 	a.keep("balancer", "elbv2:CreateLoadBalancer", `{"Name":"one","Type":"network","Subnets":["$b"],"SecurityGroups":["$newGroup"]}`, "LoadBalancers.LoadBalancerArn")
 	a.keep("second", "elbv2:CreateLoadBalancer", `{"Name":"two","Type":"network","Subnets":["$b"]}`, "LoadBalancers.LoadBalancerArn")
 	a.keep("targets", "elbv2:CreateTargetGroup", `{"Name":"t","Protocol":"TCP","Port":443,"VpcId":"$vpc","TargetType":"ip"}`, "TargetGroups.TargetGroupArn")
+	a.keep("otherTargets", "elbv2:CreateTargetGroup", `{"Name":"o","Protocol":"TCP","Port":443,"VpcId":"$otherVpc"}`, "TargetGroups.TargetGroupArn")
 	a.do("elbv2:CreateListener", listener("$balancer"), "")
 	a.do("elb:CreateLoadBalancer", `{"LoadBalancerName":"classic","Subnets":["$cut"],"SecurityGroups":["$oldGroup"],
 		"Listeners":[{"Protocol":"TCP","LoadBalancerPort":80,"InstancePort":30080}]}`, "")
@@ -124,6 +122,8 @@ func TestRefusals(t *testing.T) {
 		{"ec2:CreateRoute", `{"RouteTableId":"$table","DestinationCidrBlock":"0.0.0.0/0","GatewayId":"$igw"}`, "RouteAlreadyExists", ""},
 		{"ec2:CreateRoute", `{"RouteTableId":"$table","DestinationCidrBlock":"8.0.0.0/8","NatGatewayId":"nat-0"}`, "InvalidNatGatewayID.NotFound", ""},
 		{"ec2:AssociateRouteTable", `{"RouteTableId":"$table","SubnetId":"$a"}`, "Resource.AlreadyAssociated", ""},
+		{"ec2:AssociateRouteTable", `{"RouteTableId":"$table","SubnetId":"$closed"}`, "InvalidParameterValue", "different networks"},
+		{"ec2:CreateVpcEndpoint", `{"VpcId":"$otherVpc","ServiceName":"com.amazonaws.eu-west-1.s3","RouteTableIds":["$table"]}`, "InvalidParameter", "does not belong"},
 		{"ec2:CreateVpcEndpoint", `{"VpcId":"$vpc","ServiceName":"com.amazonaws.us-east-1.s3"}`, "InvalidServiceName", ""},
 
 		{"ec2:CreateSecurityGroup", `{"VpcId":"$vpc","GroupName":"n","Description":"the hub's"}`, "InvalidParameterValue", "description"},
@@ -162,6 +162,7 @@ func TestRefusals(t *testing.T) {
 		{"elbv2:CreateLoadBalancer", `{"Name":"n","Subnets":["$a"],"SecurityGroups":["$otherGroup"]}`, "InvalidSecurityGroup", ""},
 		{"elbv2:SetSecurityGroups", `{"LoadBalancerArn":"$second","SecurityGroups":["$group"]}`, "InvalidConfigurationRequest", "without"},
 		{"elbv2:CreateListener", listener("$second"), "TargetGroupAssociationLimit", ""},
+		{"elbv2:CreateListener", strings.Replace(listener("$second"), "$targets", "$otherTargets", 1), "InvalidConfigurationRequest", "different VPC"},
 		{"elbv2:CreateListener", listener("$balancer"), "DuplicateListener", ""},
 		{"elbv2:DeleteTargetGroup", `{"TargetGroupArn":"$targets"}`, "ResourceInUse", ""},
 		{"elbv2:RegisterTargets", `{"TargetGroupArn":"$targets","Targets":[{"Id":"$instance"}]}`, "ValidationError", "IPv4"},
@@ -196,13 +197,7 @@ func TestRefusals(t *testing.T) {
 		{"s3:CreateBucket", `{"Bucket":"Capitals"}`, "InvalidBucketName", ""},
 		{"s3:DeleteBucket", `{"Bucket":"backups"}`, "BucketNotEmpty", ""},
 	} {
-		t.Run(c.action+" "+c.code, func(t *testing.T) {
-			_, err := a.try(c.action, c.input)
-			var refusal *awsfront.Error
-			require.ErrorAs(t, err, &refusal)
-			assert.Equal(t, c.code, refusal.Code, refusal.Message)
-			assert.Contains(t, refusal.Message, c.says)
-		})
+		a.refuses(c.action, c.input, c.code, c.says)
 	}
 	assert.Empty(t, a.snapshot().Changes(before), "a refused call changes nothing")
 

@@ -29,8 +29,8 @@ type installation struct {
 	maxTTL time.Duration
 	// distrust says why a node's agent would not trust the certificate.
 	distrust error
-	// profile is the instance profile that the node driver falls back on.
-	profile string
+	// profile is the instance profile that the node driver falls back on, and account is the hub's.
+	profile, account string
 }
 
 type manifest struct {

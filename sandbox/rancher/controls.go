@@ -11,7 +11,7 @@ import (
 // Node is an instance that Rancher launched.
 type Node struct {
 	Cluster, Pool, Name        string
-	InstanceID                 string
+	Account, InstanceID        string
 	Zone                       string // in full, such as "us-west-2a"
 	Etcd, ControlPlane, Worker bool
 }

@@ -2,6 +2,7 @@ package rancher
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,19 +56,20 @@ func (r *Rancher) removeMachine(n *node) error {
 // drive runs the real node driver with the credential that the node was launched with, as that credential is now
 // (rancher v2.14.3, machineprovision/args.go, getSecretData). It returns the driver's state.
 func (r *Rancher) drive(n *node, job driverJob) (state json.RawMessage, err error) {
-	stored, profile := r.credentials[n.credential], r.installed.Load().profile
+	stored, hub := r.credentials[n.credential], r.installed.Load()
 	if n.credential != "" && stored == nil {
 		return nil, fmt.Errorf("cloud credential %q not found", n.credential)
 	}
-	err = r.unlocked(func() error {
-		caller, err := identify(r.server.aws, n.config.Region, stored, profile)
-		if err != nil {
+	var caller principal
+	err = r.unlocked(func() (err error) {
+		if caller, err = identify(r.server.aws, n.config.Region, stored, hub); err != nil {
 			return err
 		}
 		job.Name = n.Name
 		state, err = r.server.runDriver(job, caller)
 		return err
 	})
+	n.Account = cmp.Or(n.Account, caller.account)
 	return state, err
 }
 
@@ -78,7 +80,8 @@ func (s *Server) runDriver(job driverJob, caller principal) (json.RawMessage, er
 	if err != nil {
 		return nil, err
 	}
-	proxy, err := s.aws.StartProxy(func(call awsfront.Call) error { return caller.authorize(s.aws, call) })
+	aws := s.aws.In(caller.account)
+	proxy, err := aws.StartProxy(func(call awsfront.Call) error { return caller.authorize(aws, call) })
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ const (
 	configsPath  = steve + "/" + configType + "s"
 	clustersPath = steve + "/" + clusterType + "s"
 	secretsPath  = steve + "/secrets"
+	trustInEC2   = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`
 )
 
 // account is the AWS account that all tests share, each with a Rancher of its own.
@@ -91,8 +92,7 @@ func addProfile(t *testing.T, name string, actions ...string) {
 }
 
 func addProfileAt(t *testing.T, path, name, policy string) {
-	trust := `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`
-	do(t, "iam:CreateRole", fields{"RoleName": name, "Path": path, "AssumeRolePolicyDocument": trust}, nil)
+	do(t, "iam:CreateRole", fields{"RoleName": name, "Path": path, "AssumeRolePolicyDocument": trustInEC2}, nil)
 	do(t, "iam:CreateInstanceProfile", fields{"InstanceProfileName": name, "Path": path}, nil)
 	do(t, "iam:AddRoleToInstanceProfile", fields{"InstanceProfileName": name, "RoleName": name}, nil)
 	if policy != "" {

@@ -19,7 +19,7 @@ func (r *Rancher) CheckHealth(cluster string) error {
 	for _, n := range c.nodes {
 		var found struct{ Reservations []fields }
 		filters := []fields{{"Name": "instance-id", "Values": []string{n.InstanceID}}, {"Name": "instance-state-name", "Values": []string{"running"}}}
-		if err := r.server.aws.Do(n.config.Region, "ec2:DescribeInstances", fields{"Filters": filters}, &found); err != nil {
+		if err := r.server.aws.In(n.Account).Do(n.config.Region, "ec2:DescribeInstances", fields{"Filters": filters}, &found); err != nil {
 			return err
 		}
 		n.unhealthy = len(found.Reservations) == 0

@@ -41,7 +41,7 @@ func (s *Server) findHub(host string) (*Rancher, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.resolve(servers[0].config.Region, host); err != nil {
+	if err := resolve(s.aws.In(servers[0].Account), servers[0].config.Region, host); err != nil {
 		return nil, err
 	}
 	// A restore brings back all the data, as if its snapshot had just been taken.
@@ -89,10 +89,10 @@ func (s *Server) healthyServers(host string) ([]hubServer, error) {
 	return healthy, nil
 }
 
-// resolve looks for the name in every hosted zone, including private ones, as a user on a VPN would find it.
-func (s *Server) resolve(region, host string) error {
+// resolve looks for the name in every hosted zone of the hub's account, even private ones, as a user on a VPN would.
+func resolve(aws *awsfront.Front, region, host string) error {
 	var zones struct{ HostedZones []struct{ ID, Name string } }
-	if err := s.aws.Do(region, "route53:ListHostedZones", nil, &zones); err != nil {
+	if err := aws.Do(region, "route53:ListHostedZones", nil, &zones); err != nil {
 		return err
 	}
 	for _, zone := range zones.HostedZones {
@@ -100,7 +100,7 @@ func (s *Server) resolve(region, host string) error {
 			continue
 		}
 		var records struct{ ResourceRecordSets []struct{ Name, Type string } }
-		if err := s.aws.Do(region, "route53:ListResourceRecordSets", fields{"HostedZoneId": zone.ID}, &records); err != nil {
+		if err := aws.Do(region, "route53:ListResourceRecordSets", fields{"HostedZoneId": zone.ID}, &records); err != nil {
 			return err
 		}
 		for _, record := range records.ResourceRecordSets {
@@ -116,7 +116,7 @@ func (s *Server) resolve(region, host string) error {
 // Kubernetes version that is newer than kubeVersion in chart/Chart.yaml.
 func (s *Server) startOn(h *hub, server hubServer) error {
 	var stored struct{ SecretString string }
-	if err := s.aws.Do(server.config.Region, "secretsmanager:GetSecretValue", fields{"SecretId": server.config.Secret}, &stored); err != nil {
+	if err := s.aws.In(server.Account).Do(server.config.Region, "secretsmanager:GetSecretValue", fields{"SecretId": server.config.Secret}, &stored); err != nil {
 		return err
 	}
 	var secret boot.Secret
@@ -133,6 +133,7 @@ func (s *Server) startOn(h *hub, server hubServer) error {
 	if !supports(installed.version, server.config.Hub.RKE2Version) {
 		return fmt.Errorf("the chart of Rancher %s does not run on %s", installed.version, server.config.Hub.RKE2Version)
 	}
+	installed.account = server.Account
 	if installed.profile, err = s.profileOf(server); err != nil {
 		return err
 	}
@@ -154,7 +155,7 @@ func (s *Server) profileOf(server hubServer) (string, error) {
 			}
 		}
 	}
-	if err := s.aws.Do(server.config.Region, "ec2:DescribeInstances", fields{"InstanceIds": []string{server.InstanceID}}, &found); err != nil {
+	if err := s.aws.In(server.Account).Do(server.config.Region, "ec2:DescribeInstances", fields{"InstanceIds": []string{server.InstanceID}}, &found); err != nil {
 		return "", err
 	}
 	instance := found.Reservations[0].Instances[0]

@@ -13,8 +13,8 @@ import (
 
 // principal is the IAM user or role that the driver runs as.
 type principal struct {
-	name   string
-	policy iamcheck.Policy
+	account, name string
+	policy        iamcheck.Policy
 }
 
 // authorize allows or denies one of the driver's calls, as IAM would.
@@ -29,15 +29,20 @@ func (p principal) authorize(aws *awsfront.Front, call awsfront.Call) error {
 
 // identify finds the user of the credential's key or, without a credential, the role of the hub's instance profile,
 // which is the order of the driver's chain (rancher/machine v0.15.0-rancher137, drivers/amazonec2/awscredentials.go).
-// With neither, the principal has no name.
-func identify(aws *awsfront.Front, region string, stored *credential, profile string) (principal, error) {
+// The driver cannot assume a role, so it acts in that principal's account. With neither, the principal has no name.
+func identify(aws *awsfront.Front, region string, stored *credential, hub *installation) (principal, error) {
 	if stored != nil {
-		var owner struct{ UserName string }
-		if err := aws.Do(region, "iam:GetAccessKeyLastUsed", fields{"AccessKeyId": stored.Key.AccessKey}, &owner); err != nil {
+		var owner struct{ Account, UserName string }
+		key := fields{"AccessKeyId": stored.Key.AccessKey}
+		if err := cmp.Or(
+			aws.Do(region, "iam:GetAccessKeyLastUsed", key, &owner),
+			aws.Do(region, "sts:GetAccessKeyInfo", key, &owner),
+		); err != nil {
 			return principal{}, fmt.Errorf("AuthFailure: AWS was not able to validate the access key: %w", err)
 		}
-		return readPolicies(aws, region, "User", owner.UserName)
+		return readPolicies(aws.In(owner.Account), region, "User", owner.UserName)
 	}
+	aws, profile := aws.In(hub.account), hub.profile
 	if profile == "" {
 		return principal{}, nil
 	}
@@ -55,7 +60,7 @@ func identify(aws *awsfront.Front, region string, stored *credential, profile st
 
 // readPolicies gathers the inline and the attached policies of a "User" or a "Role".
 func readPolicies(aws *awsfront.Front, region, kind, name string) (principal, error) {
-	p := principal{name: strings.ToLower(kind) + "/" + name}
+	p := principal{account: aws.Account(), name: strings.ToLower(kind) + "/" + name}
 	var listed struct {
 		PolicyNames      []string
 		AttachedPolicies []struct{ PolicyArn string }

@@ -50,7 +50,7 @@ func Start(t testing.TB, options sandbox.Options) *Sandbox {
 // Log returns what the stand-ins have logged so far.
 func (s *Sandbox) Log() string { return s.log.String() }
 
-// Snapshot lists all that exists in AWS.
+// Snapshot lists all that exists in AWS, in every account.
 func (s *Sandbox) Snapshot(t testing.TB) awsfront.Snapshot {
 	t.Helper()
 	snapshot, err := s.AWS.Snapshot()

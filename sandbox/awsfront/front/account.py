@@ -1,14 +1,16 @@
-"""Loads the account file, whose resources exist from the start under the IDs that it gives."""
+"""Populates each account, with the resources of its account file under the IDs that the file gives."""
 
 import json
 import re
+from collections import defaultdict
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from . import defaults
 from .api import GLOBAL_SERVICES, Call, backend, before, filtered, instead, partition, replace, require, tag_map
-from .wire import Json, Thing, moto
+from .caller import account_id, acting_as, contents, files
+from .wire import ACCOUNT, Json, Thing, moto
 
 HOST_NAMES = {
     "HostnameType": "ip-name",
@@ -16,24 +18,37 @@ HOST_NAMES = {
     "EnableResourceNameDnsAAAARecord": False,
 }
 
-contents: Json = {}
-regions: set[str] = set()
-_partitions: set[str] = set()
+# By account: the regions that were used, and a region of each partition that was.
+regions: dict[str, set[str]] = defaultdict(set)
+partitions: dict[str, dict[str, str]] = defaultdict(dict)
+
+
+def start() -> None:
+    """Change what moto gives a new account."""
+    replace(moto("ec2.models").EC2Backend, "create_default_vpc", lambda _: SimpleNamespace(id=""))
+    defaults.start()
+    subnets = moto("ec2.models.subnets")
+    create_subnet = subnets.SubnetBackend.create_subnet
+
+    def in_own_zones(ec2: Thing, *args: object, **options: object) -> object:
+        # moto looks in one table for all accounts.
+        with patch.object(subnets.RegionsAndZonesBackend, "zones", ec2.zones):
+            return create_subnet(ec2, *args, **options)
+
+    replace(subnets.SubnetBackend, "create_subnet", in_own_zones)
 
 
 def load(path: str) -> None:
-    """Read the account file, if there is one, and populate the regions that it names."""
-    replace(moto("ec2.models").EC2Backend, "create_default_vpc", lambda _: SimpleNamespace(id=""))
-    if path:
-        contents.update(json.loads(Path(path).read_text(encoding="utf-8-sig")))
-    defaults.load(contents)
-    for region in _named_regions():
+    """Read the current account's file, and populate the regions that it names."""
+    files[account_id()] = dict(json.loads(Path(path).read_text(encoding="utf-8-sig")))
+    for region in named_regions():
         use(region)
 
 
-def _named_regions() -> list[str]:
-    names = [zone["ZoneName"] for zone in contents.get("AvailabilityZones", [])]
-    names += [subnet["AvailabilityZone"] for subnet in contents.get("Subnets", [])]
+def named_regions() -> list[str]:
+    """Return the regions that the account file has zones or subnets in."""
+    names = [zone["ZoneName"] for zone in contents().get("AvailabilityZones", [])]
+    names += [subnet["AvailabilityZone"] for subnet in contents().get("Subnets", [])]
     return list(dict.fromkeys(map(_region_of, names)))
 
 
@@ -52,26 +67,26 @@ def prepare(call: Call) -> None:
 
 def use(region: str) -> None:
     """Populate a region. A VPC goes in its subnets' region, or else in the file's first region, or else in all."""
-    if region in regions:
+    if region in regions[account_id()]:
         return
-    regions.add(region)
+    regions[account_id()].add(region)
     use_partition(region)
     defaults.fill(region)
     ec2 = backend("ec2", region)
     zone = moto("ec2.models.availability_zones_and_regions").Zone
-    ec2.zones[region] = [zone(one["ZoneName"], region, one["ZoneId"], one["ZoneType"]) for one in zones(region)]
-    for vpc in contents.get("Vpcs", []):
+    ec2.zones = {region: [zone(one["ZoneName"], region, one["ZoneId"], one["ZoneType"]) for one in zones(region)]}
+    for vpc in contents().get("Vpcs", []):
         homes = [_region_of(subnet["AvailabilityZone"]) for subnet in _within(vpc, "Subnets")]
-        if [*homes, *_named_regions(), region][0] == region:
+        if [*homes, *named_regions(), region][0] == region:
             _add_vpc(ec2, vpc)
 
 
 def use_partition(region: str) -> None:
     """Populate the global services, IAM and Route 53."""
-    if partition(region) in _partitions:
+    if partition(region) in partitions[account_id()]:
         return
-    _partitions.add(partition(region))
-    for role in contents.get("Roles", []):
+    partitions[account_id()][partition(region)] = region
+    for role in contents().get("Roles", []):
         trust = json.dumps(role.get("AssumeRolePolicyDocument", {}))
         with patch.object(moto("iam.models"), "random_role_id", return_value=role.get("RoleId", role["RoleName"])):
             backend("iam", region).create_role(
@@ -83,7 +98,7 @@ def use_partition(region: str) -> None:
                 role.get("Tags", []),
                 3600,
             )
-    for described in contents.get("HostedZones", []):
+    for described in contents().get("HostedZones", []):
         config = described.get("Config", {})
         with patch.object(
             moto("route53.models").HostedZoneIdentifier, "generate", return_value=described["Id"].split("/")[-1]
@@ -104,15 +119,26 @@ def use_partition(region: str) -> None:
 
 def zones(region: str) -> list[Json]:
     """Return the file's Availability Zones, or else a, b, c and those of its subnets."""
-    listed = [zone for zone in contents.get("AvailabilityZones", []) if _region_of(zone["ZoneName"]) == region]
+    listed = [zone for zone in contents().get("AvailabilityZones", []) if _region_of(zone["ZoneName"]) == region]
+    if not listed and account_id() != ACCOUNT and region not in named_regions():
+        return _shuffled_zones(region)
     if not listed:
-        subnets = [subnet for subnet in contents.get("Subnets", []) if _region_of(subnet["AvailabilityZone"]) == region]
+        subnets = [
+            subnet for subnet in contents().get("Subnets", []) if _region_of(subnet["AvailabilityZone"]) == region
+        ]
         ids = {region + letter: None for letter in "abc"}
         ids |= {subnet["AvailabilityZone"]: subnet.get("AvailabilityZoneId") for subnet in subnets}
         listed = [{"ZoneName": name} | ({"ZoneId": ids[name]} if ids[name] else {}) for name in sorted(ids)]
     common = {"RegionName": region, "GroupName": region, "NetworkBorderGroup": region, "State": "available"}
     common |= {"ZoneType": "availability-zone", "OptInStatus": "opt-in-not-required"}
     return [common | {"ZoneId": f"{region}-az{number}"} | zone for number, zone in enumerate(listed, 1)]
+
+
+def _shuffled_zones(region: str) -> list[Json]:
+    """Return the default account's zones, each name with the next one's ID (RAM guide, "Availability Zone IDs")."""
+    with acting_as(ACCOUNT):
+        usual = [zone for zone in zones(region) if zone["ZoneType"] == "availability-zone"]
+    return [zone | {"ZoneId": after["ZoneId"]} for zone, after in zip(usual, usual[1:] + usual[:1], strict=True)]
 
 
 def require_zone(region: str, name: str, code: str) -> None:
@@ -137,7 +163,7 @@ def describe_zones(call: Call) -> Json:
 
 
 def _within(vpc: Json, kind: str) -> list[Json]:
-    return [thing for thing in contents.get(kind, []) if thing.get("VpcId") == vpc["VpcId"]]
+    return [thing for thing in contents().get(kind, []) if thing.get("VpcId") == vpc["VpcId"]]
 
 
 def _add_vpc(ec2: Thing, described: Json) -> None:

@@ -14,7 +14,8 @@ from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 
 from . import wire
-from .wire import ACCOUNT, Json, RefusalError, Reply, Thing, moto
+from .caller import account_id
+from .wire import Json, RefusalError, Reply, Thing, moto
 
 GLOBAL_SERVICES = {"iam", "route53", "s3", "sts"}
 
@@ -97,9 +98,9 @@ def partition(region: str) -> str:
 
 
 def backend(service: str, region: str) -> Thing:
-    """Return moto's state of a service."""
+    """Return moto's state of a service in the current account."""
     place = partition(region) if service in GLOBAL_SERVICES else region
-    return getattr(moto(f"{service}.models"), f"{service}_backends")[ACCOUNT][place]
+    return getattr(moto(f"{service}.models"), f"{service}_backends")[account_id()][place]
 
 
 def replace(owner: object, name: str, value: object) -> None:
@@ -143,6 +144,7 @@ def aws(region: str, name: str, **params: object) -> Json:
 def _ask_moto(call: Call) -> Reply:
     request = call.request
     responder = getattr(moto(f"{call.service}.responses"), wire.SERVICES[call.service])()
+    responder.get_current_account = account_id
     handle = responder._dispatch
     if call.service == "s3":
         handle = responder.key_response if "/" in request.path.strip("/") else responder.bucket_response

@@ -118,6 +118,13 @@ def check_new_groups(call: Call) -> None:
     _require_groups(call, balancer.vpc_id)
 
 
+@after("elbv2:SetSecurityGroups")
+def set_private_link_rules(call: Call, _: Json) -> None:
+    """Store whether the inbound rules apply to PrivateLink traffic, which moto drops."""
+    if setting := call.params.get("EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic"):
+        _balancer(call).enforce_security_group_inbound_rules_on_private_link_traffic = setting
+
+
 @before("elbv2:DeleteLoadBalancer")
 def check_protection(call: Call) -> None:
     """Enforce deletion protection, which moto ignores."""

@@ -3,22 +3,20 @@
 from unittest.mock import patch
 
 from .api import Call, backend, instead, partition, replace
-from .wire import ACCOUNT, Json, Thing, moto
+from .caller import account_id, contents
+from .wire import Json, Thing, moto
 
 DEFAULT_DHCP_OPTIONS = "dopt-0123456789abcdef0"
 AWS_EBS_KEY = "alias/aws/ebs"
 # The value of a quota that the account file does not list. No stack reaches it.
 AMPLE = 1e6
 
-_contents: Json = {}
 
-
-def load(contents: Json) -> None:
+def start() -> None:
     """Give every VPC a DHCP option set. moto returns "default", which on AWS means that a VPC has none."""
-    _contents.update(contents)
-    named = {vpc["VpcId"]: vpc.get("DhcpOptionsId") for vpc in contents.get("Vpcs", [])}
 
     def options_id(vpc: Thing) -> str:
+        named = {one["VpcId"]: one.get("DhcpOptionsId") for one in contents().get("Vpcs", [])}
         return str(vpc.dhcp_options.id if vpc.dhcp_options else named.get(vpc.id) or DEFAULT_DHCP_OPTIONS)
 
     replace(moto("ec2.models.vpcs").VPC, "dhcp_options_id", property(options_id))
@@ -34,9 +32,9 @@ def _add_dhcp_options(region: str) -> None:
     # AWS's default set, as in the VPC User Guide, "DHCP option set concepts". It stands in for any that is not listed.
     domain = "ec2.internal" if region == "us-east-1" else f"{region}.compute.internal"
     usual = {"domain-name": [domain], "domain-name-servers": ["AmazonProvidedDNS"]}
-    named = [vpc.get("DhcpOptionsId", "default") for vpc in _contents.get("Vpcs", [])]
+    named = [vpc.get("DhcpOptionsId", "default") for vpc in contents().get("Vpcs", [])]
     sets = {name: usual for name in [DEFAULT_DHCP_OPTIONS, *named] if name != "default"}
-    for described in _contents.get("DhcpOptions", []):
+    for described in contents().get("DhcpOptions", []):
         settings = described.get("DhcpConfigurations", [])
         sets[described["DhcpOptionsId"]] = {one["Key"]: [v["Value"] for v in one["Values"]] for one in settings}
     for name, values in sets.items():
@@ -45,7 +43,7 @@ def _add_dhcp_options(region: str) -> None:
 
 
 def _add_ebs_key(region: str) -> None:
-    given, described = _contents.get("KmsKeyId", AWS_EBS_KEY), _contents.get("KeyMetadata", {})
+    given, described = contents().get("KmsKeyId", AWS_EBS_KEY), contents().get("KeyMetadata", {})
     _, is_key, key_id = described.get("Arn", given).partition(":key/")
     if given.endswith(AWS_EBS_KEY) or not is_key:
         return
@@ -61,13 +59,13 @@ def _add_ebs_key(region: str) -> None:
 @instead("ec2:GetEbsDefaultKmsKeyId")
 def get_ebs_key(_: Call) -> Json:
     """Serve this call, which moto lacks. EC2 may return an alias (hashicorp/terraform-provider-aws, issue 15137)."""
-    return {"KmsKeyId": _contents.get("KmsKeyId", AWS_EBS_KEY)}
+    return {"KmsKeyId": contents().get("KmsKeyId", AWS_EBS_KEY)}
 
 
 @instead("service-quotas:GetAWSDefaultServiceQuota", "service-quotas:GetServiceQuota")
 def get_quota(call: Call) -> Json:
     """Serve quotas, since moto has only those of VPC. The account file's value also counts as AWS's default."""
     asked = {key: call.params[key] for key in ("ServiceCode", "QuotaCode")}
-    listed = [quota for quota in _contents.get("Quotas", []) if asked.items() <= quota.items()]
-    arn = f"arn:{partition(call.region)}:servicequotas:{call.region}:{ACCOUNT}:" + "/".join(asked.values())
+    listed = [quota for quota in contents().get("Quotas", []) if asked.items() <= quota.items()]
+    arn = f"arn:{partition(call.region)}:servicequotas:{call.region}:{account_id()}:" + "/".join(asked.values())
     return {"Quota": asked | {"QuotaArn": arn, "Value": listed[0]["Value"] if listed else AMPLE}}

@@ -17,7 +17,10 @@ def _plain(name: str) -> str:
 
 @before("route53:CreateHostedZone", "route53:AssociateVPCWithHostedZone")
 def check_vpc(call: Call) -> None:
-    """Check that the VPC exists, and is not associated with another hosted zone of the same name."""
+    """Check that the VPC is this account's, and is not associated with another hosted zone of the same name.
+
+    Across accounts the zone's owner must authorise first (API reference, AssociateVPCWithHostedZone), which moto lacks.
+    """
     if not (vpc := call.params.get("VPC")):
         return
     account.use(vpc["VPCRegion"])

@@ -11,9 +11,9 @@ from unittest.mock import patch
 from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 
-from . import api, scaling, wire
+from . import api, caller, scaling, wire
 from .api import Call
-from .wire import ACCOUNT, Json, RefusalError, Reply, moto
+from .wire import Json, RefusalError, Reply, moto
 
 # moto is not thread-safe, and Python runs one thread at a time anyway.
 lock = threading.RLock()
@@ -37,7 +37,15 @@ state = State()
 
 
 def serve(request: Request) -> Reply:
-    """Answer an AWS request. An error in the stand-in is a 400, since clients retry a 500 for minutes."""
+    """Answer an AWS request in the account of its access key."""
+    with lock:
+        account = caller.signer(request)
+    with caller.acting_as(account):
+        return _serve(request)
+
+
+def _serve(request: Request) -> Reply:
+    """An error in the stand-in is a 400, since clients retry a 500 for minutes."""
     service, entry = "ec2", {}
     try:
         with lock:
@@ -49,7 +57,7 @@ def serve(request: Request) -> Reply:
         if invocation in state.answered:
             return state.answered[invocation]
         if call.changes:
-            entry = {"Action": call.name, "Region": call.region, "Input": json.loads(wire.dumps(call.params))}
+            entry = json.loads(wire.dumps(describe(call)))
             _notify(entry)
         with lock:
             reply = _run(call, entry)
@@ -65,6 +73,11 @@ def serve(request: Request) -> Reply:
         entry["Error"] = refusal.code
         api.log(f"{entry['Action']} refused: {refusal}")
     return wire.encode_refusal(service, refusal)
+
+
+def describe(call: Call) -> Json:
+    """Return a call as tests see it."""
+    return {"Action": call.name, "Account": caller.account_id(), "Region": call.region, "Input": call.params}
 
 
 def _notify(entry: Json) -> None:
@@ -104,7 +117,13 @@ def _authorise(call: Call) -> None:
     request = call.request
     try:
         signed = moto("iam.access_control").IAMRequest(
-            ACCOUNT, request.method, request.full_path.rstrip("?"), {}, request.get_data(), request.headers, call.action
+            caller.account_id(),
+            request.method,
+            request.full_path.rstrip("?"),
+            {},
+            request.get_data(),
+            request.headers,
+            call.action,
         )
         signed.check_signature()
         signed.check_action_permitted("*")

@@ -5,7 +5,8 @@ import re
 from functools import cache
 
 from .api import Call, after, backend, before, instead, partition, require
-from .wire import ACCOUNT, Json, moto
+from .caller import account_id
+from .wire import Json, moto
 
 SIZES = {"Role": 10240, "User": 2048, "Policy": 6144, "Trust": 2048}
 
@@ -102,7 +103,7 @@ def load_aws_policy(call: Call) -> None:
     iam, arn = backend("iam", call.region), call.params["PolicyArn"]
     name = arn.split("/")[-1]
     if ":iam::aws:policy/" in arn and name in _aws_policies():
-        policy = moto("iam.models").AWSManagedPolicy.from_data(name, ACCOUNT, call.region, _aws_policies()[name])
+        policy = moto("iam.models").AWSManagedPolicy.from_data(name, account_id(), call.region, _aws_policies()[name])
         if policy.arn not in iam.managed_policies:
             iam.managed_policies[policy.arn] = policy
             iam.aws_managed_policies.append(policy)

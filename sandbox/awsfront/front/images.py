@@ -6,7 +6,8 @@ from functools import cache
 
 from . import account
 from .api import Call, filtered, instead, partition, require
-from .wire import ACCOUNT, Json, RefusalError, moto
+from .caller import account_id, acting_as, contents, files
+from .wire import Json, RefusalError, moto
 
 # Canonical's and Red Hat's accounts.
 OWNERS = {
@@ -15,12 +16,14 @@ OWNERS = {
     "aws-cn": ("837727238323", "841258680906"),
 }
 _releases: list[date] = []
+# Each private AMI that was shared, with the account that may launch it.
+_shares: set[tuple[str, str]] = set()
 _FIRST_RELEASE = date(2026, 11, 1)
 
 
 def publish() -> None:
     """Add a release of each operating system that is newer than every existing AMI."""
-    dates = [date.fromisoformat(image["CreationDate"][:10]) for image in account.contents.get("Images", [])]
+    dates = [date.fromisoformat(one["CreationDate"][:10]) for file in files.values() for one in file.get("Images", [])]
     _releases.append(max([_FIRST_RELEASE, *dates, *_releases]) + timedelta(days=1))
 
 
@@ -55,9 +58,36 @@ def _release(region: str, day: date) -> list[Json]:
     ]
 
 
+def _listed(region: str) -> list[Json] | None:
+    """Return the account file's AMIs if it is about this region, as an AMI is in one only (EC2 guide, "AMIs")."""
+    return contents().get("Images") if region in (account.named_regions() or [region]) else None
+
+
+def _from_others(region: str) -> list[Json]:
+    """Return the AMIs of other accounts' files that are public or shared (EC2 guide, "Understand shared AMI usage")."""
+    me, found = account_id(), []
+    for owner in sorted(files.keys() - {me}):
+        with acting_as(owner):
+            found += [one for one in _listed(region) or [] if one.get("Public") or (one["ImageId"], me) in _shares]
+    return found
+
+
 def _all(region: str) -> list[Json]:
-    listed = account.contents.get("Images", _release(region, _FIRST_RELEASE))
-    return [*listed, *(image for day in _releases for image in _release(region, day))]
+    listed = _listed(region)
+    own = _release(region, _FIRST_RELEASE) if listed is None else listed
+    later = [image for day in _releases for image in _release(region, day)]
+    return list({image["ImageId"]: image for image in _from_others(region) + own + later}.values())
+
+
+@instead("ec2:ModifyImageAttribute")
+def share_image(call: Call) -> None:
+    """Change which accounts may launch an AMI. Only its owner may (API reference, ModifyImageAttribute)."""
+    identifier, change = call.params["ImageId"], call.params["LaunchPermission"]
+    require(
+        find(call.region, identifier).get("OwnerId") == account_id(), "AuthFailure", f"Not authorized for {identifier}"
+    )
+    _shares.update((identifier, one["UserId"]) for one in change.get("Add", []))
+    _shares.difference_update((identifier, one["UserId"]) for one in change.get("Remove", []))
 
 
 def find(region: str, identifier: str) -> Json:
@@ -75,7 +105,7 @@ def find(region: str, identifier: str) -> Json:
 def describe_images(call: Call) -> Json:
     """List AMIs, with every field that the account file gives."""
     images = [find(call.region, one) for one in call.params.get("ImageIds", [])] or _all(call.region)
-    if owners := {ACCOUNT if owner == "self" else owner for owner in call.params.get("Owners", [])}:
+    if owners := {account_id() if owner == "self" else owner for owner in call.params.get("Owners", [])}:
         images = [image for image in images if owners & {image.get("OwnerId"), image.get("ImageOwnerAlias")}]
     fields = {
         "name": "Name",

@@ -7,10 +7,12 @@ import re
 
 from . import images
 from .api import Call, after, aws, backend, before, forward, instead, replace, require, tag_map
+from .caller import account_id
 from .disks import choose_address, require_free
 from .groups import require_groups
+from .keys import require_key
 from .network import release_addresses
-from .wire import ACCOUNT, Json, RefusalError, Thing, moto
+from .wire import Json, RefusalError, Thing, moto
 
 MAX_USER_DATA = 16384
 
@@ -114,7 +116,9 @@ def check_launch(region: str, params: Json) -> Thing:
     )
     images.require_fit(image, params.get("InstanceType", "m1.small"))
     _require_user_data(params.get("UserData", ""), "InvalidParameterValue")
-    _disks(image, params)
+    for disk in _disks(image, params).values():
+        # EC2 launches the instance and then terminates it (EC2 guide, "Instance terminates immediately").
+        require_key(region, disk.get("KmsKeyId"), "InvalidKMSKey.Id")
     find_profile(region, params)
     if name := params.get("KeyName"):
         ec2.describe_key_pairs([name])
@@ -199,7 +203,7 @@ def launch(region: str, params: Json) -> Thing:
     if instance.lifecycle == "spot":
         instance.spot_instance_request_id = "sir-" + instance.id[-8:]
     instance.add_tags(_tags_for(params, "instance"))
-    reservation = _models.Reservation(reservation_id=_models.random_reservation_id(), owner_id=ACCOUNT)
+    reservation = _models.Reservation(reservation_id=_models.random_reservation_id(), owner_id=account_id())
     reservation.instances.append(instance)
     ec2.reservations[reservation.id] = reservation
     _add_disks(instance, image, params)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import jmespath
 
 from . import account
-from .api import aws, backend, partition, tag_map
-from .wire import Json
+from .api import aws, backend, tag_map
+from .caller import account_id, acting_as
+from .wire import ACCOUNT, Json
 
 # For each resource type: the API call, the path of the list in its result, the ID's key and the name's key.
 REGIONAL = {
@@ -17,6 +18,7 @@ REGIONAL = {
     "ec2:natgateway": ("DescribeNatGateways", "NatGateways", "NatGatewayId", ""),
     "ec2:elastic-ip": ("DescribeAddresses", "Addresses", "AllocationId", ""),
     "ec2:vpc-endpoint": ("DescribeVpcEndpoints", "VpcEndpoints", "VpcEndpointId", ""),
+    "ec2:vpc-endpoint-service": ("DescribeVpcEndpointServiceConfigurations", "ServiceConfigurations", "ServiceId", ""),
     "ec2:flow-log": ("DescribeFlowLogs", "FlowLogs", "FlowLogId", ""),
     "ec2:security-group": ("DescribeSecurityGroups", "SecurityGroups", "GroupId", "GroupName"),
     "ec2:security-group-rule": (
@@ -58,10 +60,13 @@ GONE = "State.Name == 'terminated' || State == 'deleted' || KeyState == 'Pending
 
 
 def snapshot() -> list[Json]:
-    """Return every resource, ordered by type and id."""
-    found = [one for region in sorted(account.regions) for one in _list(region, REGIONAL)]
-    for region in {partition(region): region for region in account.regions or ["us-east-1"]}.values():
-        found += [one | {"Region": ""} for one in _list(region, GLOBAL)]
+    """Return every resource of every account, ordered by type and id."""
+    found: list[Json] = []
+    for owner in sorted({ACCOUNT, *account.partitions}):
+        with acting_as(owner):
+            found += [one for region in sorted(account.regions[owner]) for one in _list(region, REGIONAL)]
+            for region in list(account.partitions[owner].values()) or ["us-east-1"]:
+                found += [one | {"Region": ""} for one in _list(region, GLOBAL)]
     return sorted(found, key=lambda one: (one["Type"], one["ID"]))
 
 
@@ -92,6 +97,7 @@ def _resource(region: str, kind: str, identifier: str, name: str | None, detail:
     gone = bool(jmespath.search(GONE, detail))
     return {
         "Type": kind,
+        "Account": account_id(),
         "Region": region,
         "ID": identifier,
         "Name": name or tags.get("Name", ""),
@@ -107,6 +113,8 @@ def _more(region: str, kind: str, identifier: str, name: str) -> Json:
     match kind:
         case "elbv2:balancer" | "elbv2:target-group":
             more = aws(region, "elbv2:DescribeTags", ResourceArns=[identifier])["TagDescriptions"][0]
+        case "ec2:vpc-endpoint-service":
+            more = aws(region, "ec2:DescribeVpcEndpointServicePermissions", ServiceId=identifier)
         case "elb:balancer":
             more = aws(region, "elb:DescribeTags", LoadBalancerNames=[name])["TagDescriptions"][0]
         case "ssm:parameter":

@@ -10,23 +10,27 @@ import threading
 
 from werkzeug.serving import make_server
 
-from . import account, speed
+from . import account, caller, speed
 
 
 def main() -> None:
-    """Take the path of an account file, which may be empty."""
+    """Take the account files, each as ACCOUNT=PATH."""
     # Ctrl-C at the terminal is meant for Pulumi, which still needs AWS while it finishes its running steps.
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     gc.disable()
     speed.apply()
+    account.start()
     application = importlib.import_module(".server", __package__).application
-    try:
-        account.load(sys.argv[1])
-    except Exception as error:
-        sys.stdout.write(f"{sys.argv[1]}: {error!r}\n")
-        return
+    for argument in sys.argv[1:]:
+        owner, _, path = argument.partition("=")
+        try:
+            with caller.acting_as(owner):
+                account.load(path)
+        except Exception as error:
+            sys.stdout.write(f"{path}: {error!r}\n")
+            return
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()

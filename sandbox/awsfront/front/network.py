@@ -4,7 +4,8 @@ import ipaddress
 
 from . import account
 from .api import Call, after, backend, before, filtered, forward, instead, partition, replace, require
-from .wire import ACCOUNT, Json, Thing, moto
+from .caller import account_id
+from .wire import Json, Thing, moto
 
 SUBNET_PREFIXES = range(16, 29)
 
@@ -12,7 +13,9 @@ replace(
     moto("ec2.models.subnets").Subnet,
     "arn",
     property(
-        lambda self: f"arn:{self.ec2_backend.partition}:ec2:{self.ec2_backend.region_name}:{ACCOUNT}:subnet/{self.id}"
+        lambda self: (
+            f"arn:{self.ec2_backend.partition}:ec2:{self.ec2_backend.region_name}:{account_id()}:subnet/{self.id}"
+        )
     ),
 )
 
@@ -171,7 +174,17 @@ def check_route(call: Call) -> None:
 
 @before("ec2:AssociateRouteTable")
 def check_table_association(call: Call) -> None:
-    """Reject a second route table for a subnet."""
+    """Reject a second route table for a subnet, or one of another VPC (API reference, AssociateRouteTable)."""
+    if "SubnetId" in call.params:
+        own, subnet = (
+            call.ec2.get_route_table(call.params["RouteTableId"]),
+            call.ec2.get_subnet(call.params["SubnetId"]),
+        )
+        require(
+            own.vpc_id == subnet.vpc_id,
+            "InvalidParameterValue",
+            f"{own.id} and {subnet.id} belong to different networks",
+        )
     taken = any(call.params.get("SubnetId") in table.associations.values() for table in call.ec2.route_tables.values())
     require(not taken, "Resource.AlreadyAssociated", "The specified association conflicts with an existing association")
 
@@ -208,7 +221,7 @@ def _describe_table(table: Thing) -> Json:
     return {
         "RouteTableId": table.id,
         "VpcId": table.vpc_id,
-        "OwnerId": ACCOUNT,
+        "OwnerId": account_id(),
         "Tags": [{"Key": tag["key"], "Value": tag["value"]} for tag in table.get_tags()],
         "PropagatingVgws": getattr(table, "propagating_vgws", []),
         "Routes": [_describe_route(route) for route in table.routes.values()],
@@ -250,29 +263,6 @@ def has_way_out(ec2: Thing, interface: Thing) -> bool:
         and (interface.public_ip or not (route.get("GatewayId") or "").startswith("igw-"))
         for route in map(_describe_route, table.routes.values())
     )
-
-
-@before("ec2:CreateVpcEndpoint")
-def check_endpoint(call: Call) -> None:
-    """Check that the service is in this region, and default the endpoint type to Gateway."""
-    service = call.params["ServiceName"]
-    require(
-        f"com.amazonaws.{call.region}." in service,
-        "InvalidServiceName",
-        f"The Vpc Endpoint Service '{service}' does not exist",
-    )
-    call.params.setdefault("VpcEndpointType", "Gateway")
-
-
-@before("ec2:ModifyVpcEndpoint")
-def move_endpoint_routes(call: Call) -> None:
-    """Add a gateway endpoint's route to each added route table, and delete it from each removed one."""
-    endpoint = call.ec2.describe_vpc_endpoints([call.params["VpcEndpointId"]])[0]
-    prefix_list = endpoint.destination_prefix_list_id
-    for table in call.params.get("AddRouteTableIds", []):
-        call.ec2.create_route(table, None, gateway_id=endpoint.id, destination_prefix_list_id=prefix_list)
-    for table in call.params.get("RemoveRouteTableIds", []):
-        call.ec2.delete_route(table, prefix_list)
 
 
 @instead("ec2:CreateFlowLogs")

@@ -1,13 +1,15 @@
 """Auto Scaling groups (ASGs). moto's own ignore ENIs and lifecycle hooks, which are what Paddock uses ASGs for."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from . import account, instances
 from .api import Call, backend, filtered, instead, log, partition, require
-from .wire import ACCOUNT, Json, RefusalError, Thing, moto
+from .caller import account_id, acting_as
+from .wire import Json, RefusalError, Thing, moto
 
 LAUNCHING = "autoscaling:EC2_INSTANCE_LAUNCHING"
 HEARTBEATS = range(30, 7201)
@@ -57,15 +59,25 @@ class Group:
         self.problem = problem
 
 
-groups: dict[tuple[str, str], Group] = {}
+_groups: dict[str, dict[tuple[str, str], Group]] = defaultdict(dict)
 on_launch: list[Callable[[Group, Thing], None]] = []
+
+
+def groups() -> dict[tuple[str, str], Group]:
+    """Return the current account's ASGs, by region and name."""
+    return _groups[account_id()]
+
+
+def accounts() -> list[str]:
+    """Return the accounts that have ASGs."""
+    return [owner for owner, owned in _groups.items() if owned]
 
 
 def find(call: Call, name: str = "") -> Group:
     """Return the ASG that a call names."""
     name = name or call.params["AutoScalingGroupName"]
-    require((call.region, name) in groups, "ValidationError", f"AutoScalingGroup name not found - {name}")
-    return groups[call.region, name]
+    require((call.region, name) in groups(), "ValidationError", f"AutoScalingGroup name not found - {name}")
+    return groups()[call.region, name]
 
 
 def _launch_params(group: Group) -> Json:
@@ -97,6 +109,9 @@ def _settle_settings(group: Group) -> None:
     require(sizes, "ValidationError", "Desired capacity must be between the specified min size and max size")
     for zone in settings["AvailabilityZones"]:
         account.require_zone(group.region, zone, "ValidationError")
+    for arn in settings.get("TargetGroupARNs", []):
+        known = arn in backend("elbv2", group.region).target_groups
+        require(known, "ValidationError", f"Provided Target Groups may not be valid: {arn}")
     try:
         template = group.template().template
         instances.check_launch(group.region, _launch_params(group))
@@ -153,7 +168,13 @@ def terminate(group: Group, instance_id: str) -> None:
 
 def reconcile() -> None:
     """Bring every ASG to its desired capacity, unless a launch fails."""
-    for group in list(groups.values()):
+    for owner in accounts():
+        with acting_as(owner):
+            _reconcile_account()
+
+
+def _reconcile_account() -> None:
+    for group in list(groups().values()):
         for index, instance_id in enumerate(list(group.machines)):
             if (
                 index >= group.settings["DesiredCapacity"]
@@ -170,12 +191,12 @@ def create_group(call: Call) -> None:
     """Create an ASG. It launches its instances after the call has returned."""
     name, prefix = call.params["AutoScalingGroupName"], f"arn:{partition(call.region)}"
     require(
-        (call.region, name) not in groups, "AlreadyExists", f"AutoScalingGroup by this name already exists - {name}"
+        (call.region, name) not in groups(), "AlreadyExists", f"AutoScalingGroup by this name already exists - {name}"
     )
     defaults = {
-        "AutoScalingGroupARN": f"{prefix}:autoscaling:{call.region}:{ACCOUNT}:autoScalingGroup:{uuid.uuid4()}"
+        "AutoScalingGroupARN": f"{prefix}:autoscaling:{call.region}:{account_id()}:autoScalingGroup:{uuid.uuid4()}"
         f":autoScalingGroupName/{name}",
-        "ServiceLinkedRoleARN": f"{prefix}:iam::{ACCOUNT}:role/aws-service-role/autoscaling.amazonaws.com"
+        "ServiceLinkedRoleARN": f"{prefix}:iam::{account_id()}:role/aws-service-role/autoscaling.amazonaws.com"
         "/AWSServiceRoleForAutoScaling",
         "AvailabilityZoneDistribution": {"CapacityDistributionStrategy": "balanced-best-effort"},
         "CapacityReservationSpecification": {"CapacityReservationPreference": "default"},
@@ -194,7 +215,7 @@ def create_group(call: Call) -> None:
     for hook in call.params.get("LifecycleHookSpecificationList", []):
         group.add_hook(hook)
     _settle_settings(group)
-    groups[call.region, name] = group
+    groups()[call.region, name] = group
 
 
 @instead("autoscaling:UpdateAutoScalingGroup", "autoscaling:SetDesiredCapacity")
@@ -217,7 +238,7 @@ def delete_group(call: Call) -> None:
     require(call.params.get("ForceDelete") or not group.machines, "ResourceInUse", in_use)
     for instance_id in list(group.machines):
         terminate(group, instance_id)
-    del groups[call.region, group.name]
+    del groups()[call.region, group.name]
 
 
 def _describe_machines(group: Group) -> list[Json]:
@@ -244,7 +265,7 @@ def _describe(group: Group) -> Json:
 def describe_groups(call: Call) -> Json:
     """List ASGs. Fail the first read of one that will never be healthy, to save the provider's 25-minute wait."""
     names = call.params.get("AutoScalingGroupNames")
-    found = [group for group in groups.values() if group.region == call.region and (not names or group.name in names)]
+    found = [group for group in groups().values() if group.region == call.region and (not names or group.name in names)]
     for group in found if names and call.external else []:
         awaited, group.awaited = group.awaited, False
         require(
@@ -258,7 +279,7 @@ def describe_groups(call: Call) -> Json:
 @instead("autoscaling:DescribeAutoScalingInstances")
 def describe_machines(call: Call) -> Json:
     """List the instances of all ASGs."""
-    found = [one for group in groups.values() if group.region == call.region for one in _describe_machines(group)]
+    found = [one for group in groups().values() if group.region == call.region for one in _describe_machines(group)]
     return {
         "AutoScalingInstances": [
             one for one in found if one["InstanceId"] in call.params.get("InstanceIds", [one["InstanceId"]])
@@ -291,7 +312,7 @@ def change_tags(call: Call) -> None:
 def replace_machine(call: Call) -> Json:
     """Terminate the instance unless it is reported healthy, so that the ASG replaces it at once."""
     instance_id = call.params["InstanceId"]
-    owners = [group for group in groups.values() if instance_id in group.machines]
+    owners = [group for group in groups().values() if instance_id in group.machines]
     require(
         owners, "ValidationError", f"Instance Id not found - No managed instance found for instance ID: {instance_id}"
     )

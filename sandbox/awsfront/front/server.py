@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 from werkzeug import Request, Response
 
-from . import api, gate, images, instances, inventory, scaling, servers, wire
+from . import api, caller, gate, images, instances, inventory, scaling, servers, wire
 from .wire import Json, RefusalError, Reply, Thing
 
-for _rules in ("limits", "balancers", "dns", "hooks", "iam", "public", "spot", "stores"):
+for _rules in ("limits", "balancers", "dns", "endpoints", "hooks", "iam", "public", "spot", "stores"):
     importlib.import_module(f".{_rules}", __package__)
 
 
@@ -20,14 +20,9 @@ def _relayed(sent: Json) -> api.Call:
     return api.Call(*wire.decode_request(request), request)
 
 
-def _decode(sent: Json) -> Json:
-    call = _relayed(sent)
-    return {"Action": call.name, "Region": call.region, "Input": call.params}
-
-
 CONTROLS: dict[str, Callable[[Thing], object]] = {
     "do": lambda call: api.aws(call["Region"], call["Action"], **call["Input"] or {}),
-    "decode": _decode,
+    "decode": lambda sent: gate.describe(_relayed(sent)),
     "relay": lambda sent: api.run(_relayed(sent)).body.decode(),
     "vanish": lambda wanted: instances.vanish(wanted["Region"], wanted["InstanceId"]),
     "snapshot": lambda _: inventory.snapshot(),
@@ -47,7 +42,7 @@ CONTROLS: dict[str, Callable[[Thing], object]] = {
 
 
 def _control(request: Request) -> Reply:
-    with gate.lock:
+    with gate.lock, caller.acting_as(request.args["account"]):
         try:
             status, result = 200, CONTROLS[request.path.removeprefix("/_front/")](json.loads(request.get_data()))
             scaling.reconcile()

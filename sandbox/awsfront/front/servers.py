@@ -10,6 +10,7 @@ import yaml
 
 from . import instances, network, scaling
 from .api import Call, after, aws, backend, require
+from .caller import account_id, acting_as
 from .scaling import Group
 from .wire import Json, RefusalError, Thing
 
@@ -101,7 +102,7 @@ scaling.on_launch.append(_boot)
 
 
 def _all() -> list[Group]:
-    return [group for group in scaling.groups.values() if "record" in _config(group)]
+    return [group for group in scaling.groups().values() if "record" in _config(group)]
 
 
 def _find(name: str) -> Group:
@@ -128,7 +129,15 @@ def _record_if_any(group: Group) -> str:
 
 
 def describe() -> list[Json]:
-    """List the servers."""
+    """List the servers of all accounts."""
+    servers = []
+    for owner in scaling.accounts():
+        with acting_as(owner):
+            servers += _describe_account()
+    return sorted(servers, key=lambda server: (server["Name"], server["Group"]))
+
+
+def _describe_account() -> list[Json]:
     servers = []
     for group in _all():
         instance_id = next(iter(group.machines), "")
@@ -136,9 +145,9 @@ def describe() -> list[Json]:
             {"Name": _config(group)["server"], "Group": group.name, "Revision": _config(group)["revision"]}
             | {"InstanceID": instance_id, "State": group.state(instance_id) if instance_id else ""}
             | {"Record": _record_if_any(group), "Problem": group.problem}
-            | {"Region": group.region, "Config": _config(group)}
+            | {"Account": account_id(), "Region": group.region, "Config": _config(group)}
         )
-    return sorted(servers, key=lambda server: (server["Name"], server["Group"]))
+    return servers
 
 
 def make_unhealthy(name: str) -> None:

@@ -3,6 +3,8 @@
 import re
 
 from .api import Call, backend, before, require
+from .caller import account_id
+from .wire import moto
 
 PARAMETER_SIZES = {"Standard": 4096, "Advanced": 8192, "Intelligent-Tiering": 8192}
 MAX_LEVELS = 15
@@ -62,6 +64,9 @@ def check_secret(call: Call) -> None:
 
 @before("s3:CreateBucket")
 def check_bucket(call: Call) -> None:
-    """Check the bucket name's characters. moto checks only its length."""
-    valid = re.fullmatch(r"(?!.*\.\.)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", call.params["Path"].strip("/"))
+    """Check the name's characters, and that no other account has it (S3 guide, "Bucket naming rules")."""
+    name = call.params["Path"].strip("/")
+    valid = re.fullmatch(r"(?!.*\.\.)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", name)
     require(valid, "InvalidBucketName", "The specified bucket is not valid.")
+    _, owner = moto("s3.models").s3_backends.bucket_accounts.get(name, ("", account_id()))
+    require(owner == account_id(), "BucketAlreadyExists", "The requested bucket name is not available.", 409)

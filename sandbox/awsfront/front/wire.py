@@ -19,6 +19,7 @@ Json = dict[str, Any]
 # moto's and botocore's objects, whose attributes differ by kind and have no usable types.
 Thing = Any
 
+# The account of a caller whose access key names no other.
 ACCOUNT = "123456789012"
 SERVICES = {
     "autoscaling": "AutoScalingResponse",

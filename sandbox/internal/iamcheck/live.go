@@ -8,7 +8,7 @@ import (
 	"github.com/paddock/paddock/sandbox/awsfront"
 )
 
-// Live returns the account that a running AWS stand-in holds in one region.
+// Live returns one region of the account that a Front acts in.
 func Live(aws *awsfront.Front, region string) Account {
 	partition := "aws"
 	if strings.HasPrefix(region, "cn-") {
@@ -16,7 +16,7 @@ func Live(aws *awsfront.Front, region string) Account {
 	} else if strings.HasPrefix(region, "us-gov-") {
 		partition = "aws-us-gov"
 	}
-	return Account{Partition: partition, Region: region, ID: awsfront.AccountID, Facts: liveFacts{aws, region}}
+	return Account{Partition: partition, Region: region, ID: aws.Account(), Facts: liveFacts{aws, region}}
 }
 
 type liveFacts struct {

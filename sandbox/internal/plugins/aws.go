@@ -20,6 +20,7 @@ var awsTypes = map[string]string{
 	"aws:ec2/tag:Tag":                                                      "aws_ec2_tag",
 	"aws:ec2/vpc:Vpc":                                                      "aws_vpc",
 	"aws:ec2/vpcEndpoint:VpcEndpoint":                                      "aws_vpc_endpoint",
+	"aws:ec2/vpcEndpointService:VpcEndpointService":                        "aws_vpc_endpoint_service",
 	"aws:iam/accessKey:AccessKey":                                          "aws_iam_access_key",
 	"aws:iam/instanceProfile:InstanceProfile":                              "aws_iam_instance_profile",
 	"aws:iam/openIdConnectProvider:OpenIdConnectProvider":                  "aws_iam_openid_connect_provider",
