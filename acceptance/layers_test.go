@@ -69,6 +69,6 @@ func TestTheLibraryImportsNothingHeavy(t *testing.T) {
 	imports := goList(t, "-deps", "./environment", "./mocks")
 
 	assert.NotRegexp(t, `aws-sdk-go|invopop`, imports)
-	assert.ElementsMatch(t, strings.Fields("autoscaling ebs ec2 iam internal kms lb route53 s3 secretsmanager servicequotas ssm vpc"),
+	assert.ElementsMatch(t, strings.Fields("autoscaling cloudwatch ebs ec2 iam internal kms lb route53 s3 secretsmanager servicequotas ssm vpc"),
 		collect(regexp.MustCompile(`pulumi-aws/sdk/v6/go/aws/(\w+)`).FindAllStringSubmatch(imports, -1), func(match []string) string { return match[1] }))
 }

@@ -205,6 +205,7 @@ func (p *plan) plan() {
 	p.checkFirstNode()
 	p.planCredential()
 	p.planBalancers()
+	p.warnOfNoAlarms()
 	p.planVault()
 	p.planClusterLabels()
 	p.planTeams()
@@ -259,6 +260,7 @@ func (p *plan) declare() pulumi.Map {
 	}
 	ready := p.declareCluster(p.declareCredential(), targets)
 	p.declareWebhookSecret(ready)
+	p.declareAlarms(targets.api, ready)
 	p.builder.SaveState(p.site.Settings.Name, p.finishedStateKey(), component.JSONInput(p.next), p.site.Settings.Tags,
 		pulumi.DependsOn([]pulumi.Resource{ready}))
 	p.saveNodes(ready)

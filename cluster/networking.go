@@ -21,6 +21,8 @@ const rulesPerSecurityGroup = 60
 // targetGroups are the ARNs of the target groups that the node agent registers nodes in.
 type targetGroups struct {
 	controlPlane, workers pulumi.StringArray
+	// api is the NLB of the control plane's target group. It is nil without one.
+	api *balancer.Balancer
 }
 
 func (p *plan) apiHost() string { return p.site.HostName("api." + p.args.Name) }
@@ -64,7 +66,7 @@ func (p *plan) declareBalancers() (targets targetGroups) {
 	}
 	api, web := network.TCP(rke2.APIPort), network.TCP(rke2.HTTPPort, rke2.HTTPSPort)
 	internal := p.declareAppsBalancer(p.privateSubnets, &targets)
-	p.cluster.LoadBalancers.Internal = internal.Outputs()
+	p.cluster.LoadBalancers.Internal, targets.api = internal.Outputs(), internal
 	targets.controlPlane = pulumi.StringArray{internal.AddListener(balancer.Listener{Number: rke2.APIPort, Reason: "Kubernetes API"})}
 	internal.AddAliasRecord("api", p.apiHost(), p.args.Connection.HostedZones)
 	p.site.AllowFromGroup("nodes", p.cluster.SecurityGroup, internal.SecurityGroup, slices.Concat(api, web), "pods reach their own cluster by name")

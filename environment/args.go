@@ -20,7 +20,7 @@ import (
 type Args struct {
 	settings.Shared
 	// From names another stack, as org/project/stack, whose environment this stack's clusters join. The only other keys allowed with it
-	// are clusters and hardening.
+	// are clusters, hardening and alerts.
 	From string `json:"from,omitempty"`
 	// DNS names existing Route 53 hosted zones.
 	DNS network.DNSSpec `json:"dns,omitzero"`
@@ -90,7 +90,8 @@ func (a *Args) checkComposition(root check.Field) []string {
 	if a.From != "" {
 		checkStackName(root.Key("from"), a.From)
 		root.Key("hardening").Add(a.Hardening.Validate())
-		given := givenKeys(reflect.ValueOf(*a), "from", "clusters", "hardening", "-")
+		root.Key("alerts").Add(a.Alerts.Validate())
+		given := givenKeys(reflect.ValueOf(*a), "from", "clusters", "hardening", "alerts", "-")
 		given["kmsKeyArnInput"] = a.KMSKeyARNInput != nil
 		root.RefuseUnused("comes from the stack that from names", given)
 	} else if a.DNS.PrivateZoneID == "" && a.DNS.PrivateZoneIDInput == nil {

@@ -72,6 +72,9 @@ func construct(ctx *pulumi.Context, name string, args *Args, earlier error, isWh
 	if err != nil {
 		return nil, err
 	}
+	if own.From != "" && env.Connection != nil && own.Alerts.Validate() == nil {
+		env.Connection.Settings.Alerts = own.Alerts
+	}
 	for _, name := range clusters {
 		spec := own.Clusters[name]
 		if own.From != "" && own.Hardening.Validate() == nil { // This stack's default comes before that of the hub's stack.

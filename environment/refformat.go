@@ -77,7 +77,7 @@ func (e *Environment) refOutput(builder *component.Builder) pulumi.MapOutput {
 			Bucket: connection.BackupBucket, LaunchRole: connection.LaunchRoleName, LoginGroups: connection.LoginGroups,
 		},
 	}
-	stored.Settings.SSHKeys = nil
+	stored.Settings.SSHKeys, stored.Settings.Alerts = nil, nil
 
 	inputs, targets := pulumi.StringMap{}, map[string]*string{}
 	fill := func(target *string, input pulumi.StringInput) {

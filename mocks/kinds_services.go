@@ -14,6 +14,8 @@ var serviceKinds = map[string]kind{
 	"aws:lb/targetGroupAttachment:TargetGroupAttachment": attachedTo("targetGroupArn"),
 	"aws:lb/listener:Listener":                           newListener,
 
+	"aws:cloudwatch/metricAlarm:MetricAlarm": newAlarm,
+
 	"aws:route53/zone:Zone":                       newHostedZone,
 	"aws:route53/record:Record":                   newDNSRecord,
 	"aws:route53/zoneAssociation:ZoneAssociation": newZoneAssociation,
@@ -55,13 +57,22 @@ func (d *declaration) byARN(arn string) { d.ID, d.out["arn"] = arn, arn }
 func newLoadBalancer(d *declaration) error {
 	name, suffix := d.name("name"), d.seed().hex(16)
 	d.byARN(d.arn("elasticloadbalancing", fmt.Sprintf("loadbalancer/%.3s/%s/%s", cmp.Or(d.text("loadBalancerType"), "application"), name, suffix)))
+	_, d.out["arnSuffix"], _ = strings.Cut(d.ID, ":loadbalancer/")
 	d.out["dnsName"] = fmt.Sprintf("%s-%s.elb.%s.%s", name, suffix, d.region, d.dnsSuffix())
 	d.out["zoneId"] = "Z" + seed(d.region).letters(capitals, 13)
 	return nil
 }
 
 func newTargetGroup(d *declaration) error {
-	d.byARN(d.arn("elasticloadbalancing", "targetgroup/"+d.name("name")+"/"+d.seed().hex(16)))
+	suffix := "targetgroup/" + d.name("name") + "/" + d.seed().hex(16)
+	d.byARN(d.arn("elasticloadbalancing", suffix))
+	d.out["arnSuffix"] = suffix
+	return nil
+}
+
+func newAlarm(d *declaration) error {
+	d.ID = d.name("name")
+	d.out["arn"] = d.arn("cloudwatch", "alarm:"+d.ID)
 	return nil
 }
 

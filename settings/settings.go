@@ -43,6 +43,9 @@ type Shared struct {
 	Proxy Proxy `json:"proxy,omitzero"`
 	// Mirrors serve downloads and container images in place of the internet.
 	Mirrors Mirrors `json:"mirrors,omitzero"`
+	// Alerts adds CloudWatch alarms for the hub's and Vault's servers and for each cluster's API. A stack with from has its own, and
+	// inherits none.
+	Alerts *Alerts `json:"alerts,omitempty"`
 }
 
 // IAM holds settings for every IAM role and user that Paddock creates.
@@ -75,5 +78,6 @@ func (s Shared) Validate() error {
 		root.Key("iam").PlainOrInput("permissionsBoundary", s.IAM.PermissionsBoundary, s.IAM.PermissionsBoundaryInput)
 		s.Proxy.check(root.Key("proxy"))
 		s.Mirrors.check(root.Key("mirrors"))
+		root.Key("alerts").Add(s.Alerts.Validate())
 	})
 }

@@ -5,6 +5,7 @@ config:
     adminCidrs: [203.0.113.0/28]
     dns: {publicZoneId: Z0123456789EXAMPLE}
     hardening: cis
+    alerts: {topicArn: "arn:aws:sns:eu-west-1:123456789012:on-call"}
     hub:
       rancherVersion: 2.13.3
       rke2Version: v1.34.10+rke2r1

@@ -12,7 +12,8 @@ type Resource struct {
 	// Type is one of: ec2:vpc, subnet, route-table, internet-gateway, natgateway, elastic-ip, vpc-endpoint, flow-log,
 	// vpc-endpoint-service, security-group, security-group-rule, network-interface, volume, instance, key-pair,
 	// launch-template; autoscaling:group; elbv2:balancer, listener, target-group; elb:balancer; route53:zone, record;
-	// iam:role, user, policy, instance-profile; ssm:parameter; secretsmanager:secret; kms:key, alias; s3:bucket; logs:group.
+	// iam:role, user, policy, instance-profile; ssm:parameter; secretsmanager:secret; kms:key, alias; s3:bucket; logs:group;
+	// cloudwatch:alarm.
 	Type    string
 	Account string
 	Region  string // empty for IAM, Route 53 and S3

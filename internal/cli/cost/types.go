@@ -23,6 +23,8 @@ var pricedTypes = []string{
 // unpricedTypes cost money, but are not estimated, since their cost is small or depends on use. Each value is the name
 // under which the estimate lists the type as left out.
 var unpricedTypes = map[string]string{
+	"aws:cloudwatch/metricAlarm:MetricAlarm": "CloudWatch",
+
 	"aws:ec2/flowLog:FlowLog":          "VPC flow logs",
 	"aws:kms/key:Key":                  "KMS",
 	"aws:route53/record:Record":        "Route 53",

@@ -88,7 +88,7 @@ type search struct {
 func (i *Inventory) Find(ctx context.Context) ([]Item, error) {
 	s := &search{Inventory: i, addresses: map[string]address{}}
 	for _, find := range []func(context.Context){
-		s.autoScalingGroups, s.instances, s.endpointServices, s.loadBalancers, s.interfaceEndpoints, s.launchTemplatesAndInterfaces,
+		s.alarms, s.autoScalingGroups, s.instances, s.endpointServices, s.loadBalancers, s.interfaceEndpoints, s.launchTemplatesAndInterfaces,
 		s.securityGroups, s.network, s.dns, s.identities, s.volumes, s.secrets, s.kmsKeys, s.buckets, s.parameters,
 	} {
 		if find(ctx); s.err != nil {

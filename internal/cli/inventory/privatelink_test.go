@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -33,7 +34,7 @@ var ownTags = []types.Tag{{Key: new(tagkey.Environment), Value: new("corp")}}
 func accountWith(answers map[string]any) *Inventory {
 	clients := []any{
 		&autoscaling.Client{}, &ec2.Client{}, &elbv2.Client{}, &iam.Client{}, &kms.Client{}, &route53.Client{}, &s3.Client{},
-		&secretsmanager.Client{}, &ssm.Client{}, &sts.Client{},
+		&cloudwatch.Client{}, &secretsmanager.Client{}, &ssm.Client{}, &sts.Client{},
 	}
 	answers["HeadBucket"] = &smithy.GenericAPIError{Code: "NotFound"}
 	return New(awsstub.Config(func(input any) (any, error) {

@@ -34,7 +34,7 @@ func Environment(root string) (*jsonschema.Schema, error) {
 	s.Version, s.Description = "", "The environment that Paddock builds."
 
 	s.If = requires("from")
-	s.Then = &jsonschema.Schema{PropertyNames: &jsonschema.Schema{Enum: []any{"from", "clusters", "hardening"}}}
+	s.Then = &jsonschema.Schema{PropertyNames: &jsonschema.Schema{Enum: []any{"from", "clusters", "hardening", "alerts"}}}
 	s.Else = requires("domain", "hub")
 	s.Else.If, s.Else.Else = objectWith("access", objectWith("via", &jsonschema.Schema{Const: settings.ViaSSM})), requires("adminCidrs")
 	hub := s.Properties.Value("hub")

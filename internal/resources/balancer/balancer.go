@@ -39,12 +39,14 @@ type Balancer struct {
 	spec     Spec
 	side     string
 	resource *lb.LoadBalancer
+	// targetGroups are by port.
+	targetGroups map[int]*lb.TargetGroup
 }
 
 // Declare declares an NLB, which is public if its subnets are.
 func Declare(s *site.Site, spec Spec) *Balancer {
 	spec.Tags = s.Settings.Tags.With(spec.Tags)
-	b := &Balancer{site: s, spec: spec, side: "internal"}
+	b := &Balancer{site: s, spec: spec, side: "internal", targetGroups: map[int]*lb.TargetGroup{}}
 	var waitFor []pulumi.Resource
 	if b.public() {
 		// ELB refuses a public NLB in a VPC without an internet gateway.
@@ -125,6 +127,7 @@ func (b *Balancer) AddListener(port Listener) pulumi.StringOutput {
 		HealthCheck:         health,
 		Tags:                component.Tags(b.spec.Tags),
 	})
+	b.targetGroups[port.Number] = targets
 	for _, address := range port.Addresses {
 		b.Ready = append(b.Ready, component.NewChild(s.Builder, lb.NewTargetGroupAttachment, name+"."+address.Name, &lb.TargetGroupAttachmentArgs{
 			TargetGroupArn: targets.Arn, TargetId: address.IP, Port: pulumi.Int(port.Number),

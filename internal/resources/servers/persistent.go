@@ -70,6 +70,9 @@ func (s *Set) DeclareNLB(subnets []network.Subnet, name string, port balancer.Li
 	}
 	nlb := balancer.Declare(s.site, balancer.Spec{Owner: []string{s.role()}, Subnets: subnets, Targets: s.SecurityGroup})
 	nlb.AddListener(port)
+	if s.watched == nil {
+		s.watched = &listener{nlb, port.Number}
+	}
 	nlb.AddAliasRecord(name, s.site.HostName(name), zones)
 	return nlb
 }

@@ -35,7 +35,9 @@ func (s *Set) DeclareRollout(spec BootSpec) []pulumi.Resource {
 		revisions[server.name], asgs = server.revision, append(asgs, server.asg)
 	}
 	s.saveStateOnceHealthy(s.startedStateKey(), s.lastStarted, pulumi.StringMap{}, order[:1])
-	return append(asgs, s.saveStateOnceHealthy(s.finishedStateKey(), s.lastFinished, revisions, order))
+	finished := s.saveStateOnceHealthy(s.finishedStateKey(), s.lastFinished, revisions, order)
+	s.declareAlarms(finished)
+	return append(asgs, finished)
 }
 
 // replacementOrder puts unhealthy servers first, since replacing a healthy one beside them would lose the quorum. A

@@ -87,6 +87,8 @@ type Set struct {
 	// lastStarted is saved once the first server of a rollout is healthy, and lastFinished once all are.
 	lastStarted, lastFinished rolloutState
 	healthBeforeRun           healthSnapshot
+	// watched is the first NLB's listener, whose health checks the alarms read.
+	watched *listener
 }
 
 type server struct {

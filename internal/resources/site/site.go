@@ -33,6 +33,8 @@ type Site struct {
 	Policy   policy.Scope
 	// KMSKeyReady and BoundaryReady are the resources that the KMS key and the permissions boundary come from.
 	KMSKeyReady, BoundaryReady []pulumi.Resource
+	// AlarmTopic is the ARN of the SNS topic for alarms. Its Value is empty without alerts.
+	AlarmTopic component.Resolved
 
 	canReachAWS bool
 }
@@ -94,6 +96,7 @@ func (s *Site) loadSettings(builder *component.Builder, shared settings.Shared) 
 	s.Identity, s.canReachAWS = builder.Account.Identity(root)
 	s.Settings = NormalizeSettings(shared)
 	s.resolveInputs(builder)
+	s.resolveAlarmTopic(builder)
 	s.Settings.Tags = shared.Tags.With(tagging.Environment(shared.Name))
 	s.Params = params.Layout(shared.Name)
 	s.Policy = policy.Scope{

@@ -45,6 +45,7 @@ REGIONAL = {
     "secretsmanager:secret": ("ListSecrets", "SecretList", "ARN", "Name"),
     "kms:key": ("ListKeys", "Keys", "KeyId", "Description"),
     "kms:alias": ("ListAliases", "Aliases[?!starts_with(AliasName, 'alias/aws/')]", "AliasName", "AliasName"),
+    "cloudwatch:alarm": ("DescribeAlarms", "MetricAlarms", "AlarmArn", "AlarmName"),
     "logs:group": ("DescribeLogGroups", "logGroups", "logGroupName", "logGroupName"),
 }
 GLOBAL = {
@@ -115,6 +116,8 @@ def _more(region: str, kind: str, identifier: str, name: str) -> Json:
             more = aws(region, "elbv2:DescribeTags", ResourceArns=[identifier])["TagDescriptions"][0]
         case "ec2:vpc-endpoint-service":
             more = aws(region, "ec2:DescribeVpcEndpointServicePermissions", ServiceId=identifier)
+        case "cloudwatch:alarm":
+            more = aws(region, "cloudwatch:ListTagsForResource", ResourceARN=identifier)
         case "elb:balancer":
             more = aws(region, "elb:DescribeTags", LoadBalancerNames=[name])["TagDescriptions"][0]
         case "ssm:parameter":

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from werkzeug import Request, Response
 
-from . import api, caller, gate, images, instances, inventory, scaling, servers, wire
+from . import alarms, api, caller, gate, images, instances, inventory, scaling, servers, wire
 from .wire import Json, RefusalError, Reply, Thing
 
 for _rules in ("limits", "balancers", "dns", "endpoints", "hooks", "iam", "public", "spot", "stores"):
@@ -60,6 +60,8 @@ def _answer(request: Request) -> Response:
     elif request.path == "/moto-api/reset-auth":
         gate.state.unchecked_calls = float(request.get_data())
         reply = Reply(200, {"Content-Type": "application/json"}, b'{"status": "ok"}')
+    elif "Smithy-Protocol" in request.headers:
+        reply = alarms.serve_cbor(request)
     else:
         reply = gate.serve(request)
     headers = {key.lower(): str(value) for key, value in reply.headers.items() if key not in {"status", "server"}}

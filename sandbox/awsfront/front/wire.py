@@ -23,6 +23,7 @@ Thing = Any
 ACCOUNT = "123456789012"
 SERVICES = {
     "autoscaling": "AutoScalingResponse",
+    "cloudwatch": "CloudWatchResponse",
     "ec2": "EC2Response",
     "elb": "ELBResponse",
     "elbv2": "ELBV2Response",
@@ -91,8 +92,7 @@ def decode_request(request: Request) -> tuple[str, str, str, Json]:
     region, service = scope.groups()
     if service == "elasticloadbalancing":
         service = "elb" if request.values.get("Version") == "2012-06-01" else "elbv2"
-    if service == "servicequotas":
-        service = "service-quotas"
+    service = {"monitoring": "cloudwatch", "servicequotas": "service-quotas"}.get(service, service)
     if service not in SERVICES:
         raise RefusalError("NotImplemented", f"The stand-in does not serve {service}")
     if protocol(service) == "json":

@@ -2,6 +2,7 @@ package plugins
 
 var awsTypes = map[string]string{
 	"aws:autoscaling/group:Group":                                          "aws_autoscaling_group",
+	"aws:cloudwatch/metricAlarm:MetricAlarm":                               "aws_cloudwatch_metric_alarm",
 	"aws:ebs/volume:Volume":                                                "aws_ebs_volume",
 	"aws:ec2/defaultNetworkAcl:DefaultNetworkAcl":                          "aws_default_network_acl",
 	"aws:ec2/eip:Eip":                                                      "aws_eip",
@@ -86,6 +87,7 @@ var awsDifferences = map[string]map[string]difference{
 		"defaultTags":                 single("defaultTags"),
 		"ignoreTags":                  single("ignoreTags"),
 	},
+	"aws:cloudwatch/metricAlarm:MetricAlarm":      {"alarmName": renamed("name")},
 	"aws:ec2/defaultNetworkAcl:DefaultNetworkAcl": {"egresses": renamed("egress"), "ingresses": renamed("ingress")},
 	"aws:ec2/securityGroup:SecurityGroup":         {"egresses": renamed("egress"), "ingresses": renamed("ingress")},
 	"aws:route53/record:Record": {
