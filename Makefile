@@ -3,13 +3,16 @@
 # A sandbox test mostly waits for the provider, so several run side by side even on two cores.
 SANDBOX_TEST_FLAGS ?= -p 3 -parallel 4 -timeout 70m
 
-.PHONY: help build sandbox demo test lint bench generate kubeflags baseline first-run go micromamba
+.PHONY: help build dist sandbox demo test lint bench generate kubeflags baseline first-run go micromamba
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 
-build: go ## Write bin/paddock
-	go build -o bin/paddock ./cmd/paddock
+build: go ## Write bin/paddock and bin/paddock-program
+	go build -o bin/ ./cmd/...
+
+dist: go ## Write the archive of both for GOOS and GOARCH, and its checksum, into DIST or dist/
+	scripts/dist.sh "$(DIST)"
 
 sandbox: go micromamba ## Write bin/paddock-sandbox, and install what it runs
 	go build -C sandbox -o ../bin/paddock-sandbox ./cmd/paddock-sandbox

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paddock/paddock/internal/cli/commands/diagram"
 	"github.com/paddock/paddock/internal/cli/commands/exec"
+	"github.com/paddock/paddock/internal/cli/commands/initcmd"
 	"github.com/paddock/paddock/internal/cli/commands/kubeconfig"
 	"github.com/paddock/paddock/internal/cli/commands/plan"
 	"github.com/paddock/paddock/internal/cli/commands/purge"
@@ -19,6 +19,7 @@ import (
 	"github.com/paddock/paddock/internal/cli/commands/sweep"
 	"github.com/paddock/paddock/internal/cli/commands/vaultsync"
 	"github.com/paddock/paddock/internal/cli/tunnel/child"
+	"github.com/paddock/paddock/internal/config/release"
 )
 
 // Run runs the command with these arguments, which exclude the program's name, and returns the exit status.
@@ -44,26 +45,20 @@ func command() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "paddock",
 		Short: "Plan, access and clean up Rancher and RKE2 environments on AWS",
-		Example: "  paddock plan Pulumi.dev.yaml\n" +
+		Example: "  paddock init platform\n" +
+			"  paddock plan Pulumi.dev.yaml\n" +
 			"  paddock diagram Pulumi.dev.yaml > dev.svg\n" +
 			"  paddock exec -- pulumi up\n" +
 			"  paddock ssh hub-a",
-		Version:       version(),
+		Version:       release.Running().String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
+	root.AddCommand(initcmd.Command(release.Running()))
 	root.AddCommand(plan.Command(), diagram.Command(), exec.Command(), ssh.Command(), kubeconfig.Command(), sweep.Command(), vaultsync.Command())
 	root.AddCommand(recovercmd.Command(), purge.Command())
 	return root
-}
-
-// version returns the module's version, which Go takes from the tag or commit that it builds.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
