@@ -103,9 +103,9 @@ func (p *plan) planAutoscaler() {
 		untainted[0].field.Key("autoscale", "min").Warnf("is 0 in every pool of workers without taints, so DNS and the ingress controller may find no node; raise it to 1")
 	}
 	// Rancher downloads a chart from the URL in the index (rancher/rancher v2.13.3, pkg/catalogv2/http/download.go).
-	if p.site.Settings.Mirrors.Downloads != "" && len(p.lastFinished.Autoscaled) == 0 {
+	if p.hubEgress().Mirror != "" && len(p.lastFinished.Autoscaled) == 0 {
 		first.field.Key("autoscale").Warnf("has Rancher read %s/index.yaml, and the original of that file points to github.com; "+
-			"unless Rancher can reach that host, have the mirror rewrite the index's URLs", p.egress().Download(manifest.AutoscalerRepository))
+			"unless Rancher can reach that host, have the mirror rewrite the index's URLs", p.hubEgress().Download(manifest.AutoscalerRepository))
 	}
 }
 
@@ -151,7 +151,7 @@ func (p *plan) declareAutoscaler(ready pulumi.Resource) {
 	repository := component.NewChild(p.builder, rancher2.NewCatalogV2, "autoscaler", &rancher2.CatalogV2Args{
 		ClusterId: pulumi.String("local"),
 		Name:      pulumi.String(name),
-		Url:       pulumi.String(p.egress().Download(manifest.AutoscalerRepository)),
+		Url:       pulumi.String(p.hubEgress().Download(manifest.AutoscalerRepository)),
 	}, provider, component.DependsOn(p.args.Connection.Ready))
 	component.NewChild(p.builder, rancher2.NewAppV2, "autoscaler", &rancher2.AppV2Args{
 		ClusterId:    pulumi.String("local"),

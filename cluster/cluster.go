@@ -88,7 +88,7 @@ func isDeclared(builder *component.Builder, connection *hub.Connection) bool {
 		check.IsSet(connection.HostedZones.PrivateID) && connection.BackupBucket != "" && connection.RancherVersion != ""
 	if !whole {
 		builder.Field.Key("connection").Refusef("lacks its provider, named members, private zone, bucket or version of Rancher; " +
-			"pass the Connection of hub.NewHub or environment.ReadRef")
+			"pass the Connection of hub.NewHub, hub.NewEndpoint or environment.ReadRef")
 	}
 	return whole
 }
@@ -194,6 +194,7 @@ func (p *plan) plan() {
 		p.builder.Immutable(p.field.Key("name"), "cluster", p.args.Name, "replace the cluster with an empty one")
 	}
 	p.claimID()
+	p.planViaEndpoint()
 	p.planVersion()
 	p.planRestore()
 	p.planHardening()

@@ -18,7 +18,11 @@ import (
 
 func (p *plan) egress() egress.Config {
 	cidrs := p.args.cidrs()
-	return p.site.Egress(cidrs.Pod, cidrs.Service)
+	direct := []string{cidrs.Pod, cidrs.Service}
+	if p.args.viaEndpoint() { // Rancher's name may be outside the domain, and only this VPC resolves it to the endpoint.
+		direct = append(direct, p.args.Connection.Host())
+	}
+	return p.site.Egress(direct...)
 }
 
 // rke2Settings returns the RKE2 config of all nodes. Rancher gives each node only the settings that apply to its roles.

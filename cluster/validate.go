@@ -64,13 +64,16 @@ func (a Args) Validate() error {
 		if a.Topology != nil {
 			a.cidrs().CheckNoOverlap(root, "the VPC's CIDR", a.Topology.CIDRs)
 		}
-		if a.VaultConnection != nil {
+		switch {
+		case a.viaEndpoint():
+			a.checkViaEndpoint(root)
+		case a.VaultConnection != nil:
 			a.cidrs().CheckNoOverlap(root, "a range of Vault", a.VaultConnection.CIDRs)
-		} else if len(a.VaultRoles) > 0 {
+		case len(a.VaultRoles) > 0:
 			root.Key("vaultRoles").Refusef("need a Vault, and the environment has none; add the key vault to the hub's stack, or remove the roles")
 		}
 		if a.Connection == nil || a.Connection.HostedZones == nil {
-			root.Key("connection").Refusef("is required; pass the Connection of hub.NewHub or environment.ReadRef")
+			root.Key("connection").Refusef("is required; pass the Connection of hub.NewHub, hub.NewEndpoint or environment.ReadRef")
 			return
 		}
 		a.checkConnection(root)
@@ -84,7 +87,7 @@ func (a Args) checkConnection(root check.Field) {
 	if id := a.Connection.Settings.Name + "-" + a.Name; rancherOwnName.MatchString(id) {
 		root.Refusef("would be called %s in Rancher, which keeps such names for itself; choose a name that has not five characters", id)
 	}
-	if a.Credential.HubRole && a.Connection.LaunchRoleName == "" {
+	if a.Credential.HubRole && a.Connection.LaunchRoleName == "" && !a.viaEndpoint() {
 		root.Key("credential", "hubRole").Refusef("needs a hub that Paddock created, whose role may launch nodes; " +
 			"set hub.launchRole in such a hub's stack, or remove this key")
 	}

@@ -19,13 +19,15 @@ import (
 // Args configure an environment. They are the object paddock:environment of a stack file.
 type Args struct {
 	settings.Shared
-	// From names another stack, as org/project/stack, whose environment this stack's clusters join. The only other keys allowed with it
-	// are clusters, hardening and alerts.
+	// From names another stack, as org/project/stack, whose hub this stack's clusters join. They run in the hub's VPC, or with the key
+	// network in a VPC of their own, in any account and region that the hub's privateLink names.
 	From string `json:"from,omitempty"`
 	// DNS names existing Route 53 hosted zones.
 	DNS network.DNSSpec `json:"dns,omitzero"`
-	// Network configures the VPC.
+	// Network configures the VPC. Beside from, even {} gives the stack a VPC of its own, and the key cannot be added or removed later.
 	Network network.Spec `json:"network,omitzero"`
+	// OwnNetwork stands for `network: {}` beside From. A Network that is not zero implies it.
+	OwnNetwork bool `json:"-"`
 	// Bastion configures the SSH jump host.
 	Bastion hub.BastionSpec `json:"bastion,omitzero"`
 	// Hub configures Rancher and the servers that it runs on.
@@ -43,6 +45,9 @@ func (a *Args) Validate() error {
 	a = cmp.Or(a, &Args{})
 	return check.Run(func(root check.Field) {
 		names := a.checkComposition(root)
+		if a.isLinked() {
+			a.checkLinkedAlone(root)
+		}
 		if a.From != "" {
 			for _, name := range names {
 				root.Key("clusters", name).Add(a.Clusters[name].Validate())
@@ -91,10 +96,8 @@ func (a *Args) checkComposition(root check.Field) []string {
 		checkStackName(root.Key("from"), a.From)
 		root.Key("hardening").Add(a.Hardening.Validate())
 		root.Key("alerts").Add(a.Alerts.Validate())
-		given := givenKeys(reflect.ValueOf(*a), "from", "clusters", "hardening", "alerts", "-")
-		given["kmsKeyArnInput"] = a.KMSKeyARNInput != nil
-		root.RefuseUnused("comes from the stack that from names", given)
-	} else if a.DNS.PrivateZoneID == "" && a.DNS.PrivateZoneIDInput == nil {
+		a.checkKeysBesideFrom(root)
+	} else {
 		a.checkNoShadowedHosts(root)
 	}
 	if enabled := a.Bastion.Enabled; a.From == "" && a.Access.UsesSSM() && enabled != nil && !*enabled {
@@ -129,6 +132,9 @@ func givenKeys(args reflect.Value, exceptions ...string) map[string]bool {
 // checkNoShadowedHosts refuses external services whose names are in the environment's domain. Inside the VPC, the private hosted
 // zone answers for that whole domain, and it has only Paddock's DNS records.
 func (a *Args) checkNoShadowedHosts(root check.Field) {
+	if a.DNS.PrivateZoneID != "" || a.DNS.PrivateZoneIDInput != nil {
+		return
+	}
 	checkURL := func(field check.Field, address string) {
 		parsed, err := url.Parse(address)
 		if err != nil || a.Domain == "" {

@@ -36,6 +36,8 @@ type Environment struct {
 	Bastion *hub.Bastion
 	Hub     *hub.Hub
 	Vault   *hub.Vault
+	// Endpoint is nil unless the clusters reach another stack's hub by PrivateLink.
+	Endpoint *hub.Endpoint
 
 	outputs pulumi.Map
 }
@@ -63,10 +65,13 @@ func construct(ctx *pulumi.Context, name string, args *Args, earlier error, isWh
 	}
 	builder.Field.Add(earlier)
 	clusters := own.checkComposition(builder.Field)
-	if own.From == "" {
+	switch {
+	case own.From == "":
 		own.Name = cmp.Or(own.Name, name)
 		err = env.planSharedComponents(builder, own)
-	} else {
+	case own.isLinked():
+		err = env.link(builder, own)
+	default:
 		err = env.join(builder, own.From)
 	}
 	if err != nil {
@@ -164,7 +169,7 @@ func wantsBastion(args Args, topology *network.Topology) bool {
 // join takes the network and the hub from another stack.
 func (e *Environment) join(builder *component.Builder, stack string) error {
 	// The component's name stays the same when that stack is renamed.
-	ref, err := readRef(builder.NestedContext(builder.Field.Key("from")), builder.ChildName("from"), stack, []pulumi.ResourceOption{builder.Parent()})
+	ref, err := readRef(builder.NestedContext(builder.Field.Key("from")), builder.ChildName("from"), stack, wholeEnvironment, builder.Parent())
 	if err != nil || ref.Connection == nil {
 		return err
 	}

@@ -35,6 +35,7 @@ func read(ctx *pulumi.Context) (*Args, check.Field) {
 		if args.Name == "" && args.From == "" {
 			args.Name = ctx.Stack()
 		}
+		args.OwnNetwork = args.From != "" && hasNetworkKey(text)
 		return args, root
 	}
 	return nil, root

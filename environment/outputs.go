@@ -61,6 +61,12 @@ func (e *Environment) collectOutputs(builder *component.Builder) pulumi.Map {
 	if e.Hub != nil {
 		outputs[tokenOutput], outputs["sshConfig"] = e.Connection.Token, e.sshConfig()
 	}
+	if e.Hub != nil && e.Connection.EndpointService != nil {
+		outputs["endpointServiceName"] = e.Connection.EndpointService.Name
+	}
+	if e.Endpoint != nil {
+		outputs["rancherEndpoint"] = pulumi.StringMap{"id": e.Endpoint.ID, "securityGroupId": e.Endpoint.SecurityGroup.ID}
+	}
 	if e.Hub != nil && len(e.Hub.Servers) > 0 {
 		outputs["adminPassword"] = e.Hub.AdminPassword
 		outputs["hubRole"], outputs["hubLoadBalancers"] = roleOutputs(e.Hub.Role), loadBalancerOutputs(e.Hub.LoadBalancers)

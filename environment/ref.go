@@ -32,10 +32,27 @@ type Ref struct {
 // ReadRef reads the outputs "ref" and "token" of a stack, named as org/project/stack, that called [Environment.Export].
 // The stack's name becomes the component's: after renaming that stack, pass an alias. Read a stack only once.
 func ReadRef(ctx *pulumi.Context, stack string, opts ...pulumi.ResourceOption) (*Ref, error) {
-	return readRef(ctx, cmp.Or(stack, "ref"), stack, opts)
+	return readRef(ctx, cmp.Or(stack, "ref"), stack, wholeEnvironment, opts...)
 }
 
-func readRef(ctx *pulumi.Context, name, stack string, opts []pulumi.ResourceOption) (*Ref, error) {
+// ReadHub is [ReadRef] for a program in another VPC, account or region. It reads only Rancher's part, for hub.NewEndpoint.
+func ReadHub(ctx *pulumi.Context, stack string, opts ...pulumi.ResourceOption) (*hub.Connection, error) {
+	ref, err := readRef(ctx, cmp.Or(stack, "ref"), stack, rancherOnly, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return ref.Connection, nil
+}
+
+// refScope says how much of another stack's environment is used.
+type refScope int
+
+const (
+	wholeEnvironment refScope = iota
+	rancherOnly
+)
+
+func readRef(ctx *pulumi.Context, name, stack string, scope refScope, opts ...pulumi.ResourceOption) (*Ref, error) {
 	ref := &Ref{}
 	builder, err := component.Begin(ctx, "paddock:environment:Ref", name, ref, opts)
 	if err != nil {
@@ -50,8 +67,8 @@ func readRef(ctx *pulumi.Context, name, stack string, opts []pulumi.ResourceOpti
 		if err != nil {
 			return nil, err
 		}
-		if stored, token, ok := readOutputs(builder, reference, stack); ok && stored.check(builder, stack) {
-			ref.plan(builder, stored, token)
+		if stored, token, ok := readOutputs(builder, reference, stack); ok && stored.check(builder, stack, scope) {
+			ref.plan(builder, stored, token, scope)
 		}
 	}
 	return component.Finish(builder, ref)
@@ -99,17 +116,19 @@ func readOutputs(builder *component.Builder, reference *pulumi.StackReference, s
 	return stored, token, token != ""
 }
 
-func (s storedRef) check(builder *component.Builder, stack string) bool {
+func (s storedRef) check(builder *component.Builder, stack string, scope refScope) bool {
+	const orLink = ", or give this stack a VPC of its own with the key network (in Go, ReadHub and hub.NewEndpoint), and the hub's stack hub.privateLink"
 	identity, reachable := builder.Account.Identity(builder.Field)
 	return reachable && builder.Field.Passes(func() {
 		switch {
-		case s.Settings.Name == "" || s.Settings.Validate() != nil || s.topology().Validate() != nil ||
+		case s.Settings.Name == "" || s.Settings.Validate() != nil || s.topology().Validate() != nil || s.PrivateLink != nil && s.PrivateLink.ServiceName == "" ||
 			slices.Contains([]string{s.VpcID, s.PrivateZoneID, s.Rancher.URL, s.Rancher.MembersGroupID, s.Rancher.MembersGroupName, s.Rancher.Bucket}, ""):
 			builder.Field.Refusef("the output ref of the stack %s is incomplete; run pulumi up there until it succeeds", stack)
+		case scope == rancherOnly:
 		case s.Region != identity.Region:
-			builder.Field.Refusef("the stack %s is in %s, and this one in %s; set aws:region to %s", stack, s.Region, identity.Region, s.Region)
+			builder.Field.Refusef("the stack %s is in %s, and this one in %s; set aws:region to %s"+orLink, stack, s.Region, identity.Region, s.Region)
 		case s.Account != identity.ID:
-			builder.Field.Refusef("the stack %s is in the account %s, and this one in %s; use credentials for that account", stack, s.Account, identity.ID)
+			builder.Field.Refusef("the stack %s is in the account %s, and this one in %s; use credentials for that account"+orLink, stack, s.Account, identity.ID)
 		}
 	})
 }
@@ -124,7 +143,37 @@ func (s storedRef) topology() *network.Topology {
 	return topology
 }
 
-func (r *Ref) plan(builder *component.Builder, stored storedRef, token string) {
+func (r *Ref) plan(builder *component.Builder, stored storedRef, token string, scope refScope) {
+	rancher := stored.Rancher
+	connection := &hub.Connection{
+		URL: rancher.URL, CACerts: pulumi.String(rancher.CACerts).ToStringOutput(), Token: pulumi.ToSecret(pulumi.String(token)).(pulumi.StringOutput),
+		RancherVersion: rancher.Version, PluginVersion: rancher.PluginVersion, LaunchRoleName: rancher.LaunchRole,
+		Region: stored.Region, Settings: stored.Settings, InAnotherStack: true, LoginGroups: rancher.LoginGroups,
+	}
+	r.Connection = connection
+	if link := stored.PrivateLink; link != nil {
+		connection.EndpointService = &hub.EndpointService{
+			Name: pulumi.String(link.ServiceName), VpcID: pulumi.String(stored.VpcID), Accounts: link.Accounts, Regions: link.Regions, ZoneIDs: link.ZoneIDs,
+		}
+	}
+	if scope == wholeEnvironment {
+		r.planNetwork(builder, stored)
+	}
+	if stored.BastionGroupID != "" && (stored.PublicZoneID == "" || len(stored.Settings.AdminCIDRs) == 0) &&
+		rancher.URL == "https://rancher."+stored.Settings.Domain {
+		site.WarnUnlessTunnelled(builder.Field, stored.Settings)
+	}
+	builder.OnDeclareWithOutputs(func() pulumi.Map {
+		connection.Provider = site.RancherProvider(builder, connection.URL, connection.PluginVersion, connection.CACerts, connection.Token)
+		if scope == wholeEnvironment {
+			r.borrowSecurityGroups(builder, stored)
+		}
+		return pulumi.Map{"rancherUrl": pulumi.String(rancher.URL)}
+	})
+}
+
+// planNetwork adds what can be used only in the hub's own VPC.
+func (r *Ref) planNetwork(builder *component.Builder, stored storedRef) {
 	r.Topology = stored.topology()
 	for i, subnet := range stored.Subnets {
 		// Other stacks may have tagged the subnets since. `paddock plan` without an account file cannot find the subnets, and checks less.
@@ -132,35 +181,21 @@ func (r *Ref) plan(builder *component.Builder, stored storedRef, token string) {
 			r.Topology.Subnets[i].Tags = found.Tags
 		}
 	}
-	rancher := stored.Rancher
-	r.Connection = &hub.Connection{
-		URL: rancher.URL, CACerts: pulumi.String(rancher.CACerts).ToStringOutput(), Token: pulumi.ToSecret(pulumi.String(token)).(pulumi.StringOutput),
-		RancherVersion: rancher.Version, PluginVersion: rancher.PluginVersion, BackupBucket: rancher.Bucket, LaunchRoleName: rancher.LaunchRole,
-		Region: stored.Region, Settings: stored.Settings, InAnotherStack: true, LoginGroups: rancher.LoginGroups,
-		HostedZones: &network.HostedZones{Domain: stored.Settings.Domain, PrivateID: pulumi.String(stored.PrivateZoneID), PublicID: stored.PublicZoneID},
-	}
+	r.Connection.BackupBucket = stored.Rancher.Bucket
+	r.Connection.HostedZones = &network.HostedZones{Domain: stored.Settings.Domain, PrivateID: pulumi.String(stored.PrivateZoneID), PublicID: stored.PublicZoneID}
 	if stored.Vault != nil {
 		r.VaultConnection = &hub.VaultConnection{
 			Address: stored.Vault.Address, CIDRs: stored.Vault.CIDRs, SecurityGroups: map[string]*network.SecurityGroup{},
 		}
 	}
-	if stored.BastionGroupID != "" && (stored.PublicZoneID == "" || len(stored.Settings.AdminCIDRs) == 0) &&
-		rancher.URL == "https://rancher."+stored.Settings.Domain {
-		site.WarnUnlessTunnelled(builder.Field, stored.Settings)
-	}
-	builder.OnDeclareWithOutputs(func() pulumi.Map {
-		r.declare(builder, stored)
-		return pulumi.Map{"rancherUrl": pulumi.String(rancher.URL)}
-	})
 }
 
-func (r *Ref) declare(builder *component.Builder, stored storedRef) {
+func (r *Ref) borrowSecurityGroups(builder *component.Builder, stored storedRef) {
 	existingGroup := func(name, id string, nameInAWS pulumi.StringInput) *network.SecurityGroup {
 		return component.NewChild(builder, network.BorrowSecurityGroup, name,
 			&network.BorrowSecurityGroupArgs{ID: pulumi.String(id), Name: nameInAWS, Tags: stored.Settings.Tags})
 	}
 	connection := r.Connection
-	connection.Provider = site.RancherProvider(builder, connection.URL, connection.PluginVersion, connection.CACerts, connection.Token)
 	connection.Members = existingGroup("members", stored.Rancher.MembersGroupID, pulumi.String(stored.Rancher.MembersGroupName))
 	if stored.BastionGroupID != "" {
 		connection.BastionGroup = existingGroup("bastion", stored.BastionGroupID, nil)

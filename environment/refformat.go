@@ -34,6 +34,15 @@ type storedRef struct {
 
 	Rancher storedRancher `json:"rancher"`
 	Vault   *storedVault  `json:"vault,omitempty"`
+	// PrivateLink needs no new version, since a reader that ignores it refuses network beside from.
+	PrivateLink *storedPrivateLink `json:"privateLink,omitempty"`
+}
+
+type storedPrivateLink struct {
+	ServiceName string   `json:"serviceName"`
+	Accounts    []string `json:"accounts"`
+	Regions     []string `json:"regions"`
+	ZoneIDs     []string `json:"zoneIds"`
 }
 
 type storedSubnet struct {
@@ -101,6 +110,10 @@ func (e *Environment) refOutput(builder *component.Builder) pulumi.MapOutput {
 	if connection.BastionGroup != nil {
 		fill(&stored.BastionGroupID, connection.BastionGroup.ID)
 	}
+	if service := connection.EndpointService; service != nil {
+		stored.PrivateLink = &storedPrivateLink{Accounts: service.Accounts, Regions: service.Regions, ZoneIDs: service.ZoneIDs}
+		fill(&stored.PrivateLink.ServiceName, service.Name)
+	}
 	if vault := e.VaultConnection; vault != nil {
 		stored.Vault = &storedVault{Address: vault.Address, CIDRs: vault.CIDRs, GroupIDs: make([]string, len(vault.SecurityGroups))}
 		for i, name := range slices.Sorted(maps.Keys(vault.SecurityGroups)) {
@@ -117,9 +130,10 @@ func (e *Environment) refOutput(builder *component.Builder) pulumi.MapOutput {
 }
 
 // oldestReader returns the lowest version of the output that describes an environment, so that older stacks can join as many as
-// possible. A reader of version 1 would ignore hardening, and create its clusters without it.
+// possible. A reader of version 1 would ignore hardening, and create its clusters without it. It would also take a hub
+// without adminCidrs for incomplete.
 func oldestReader(shared settings.Shared) int {
-	if shared.Hardening == settings.CIS {
+	if shared.Hardening == settings.CIS || len(shared.AdminCIDRs) == 0 {
 		return stackformat.RefVersion
 	}
 	return 1

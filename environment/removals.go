@@ -122,8 +122,11 @@ func (r *removals) warnOfVault() {
 
 // warnOfForcedMove is for a run with --replace on the pin of the name, the region or the kind of network.
 func (r *removals) warnOfForcedMove(firstRegion, firstName string) {
-	const everything = "this run deletes the environment %s in %s with Rancher, its clusters, any Vault, and the bucket of all their backups; " +
-		"leave out --replace and undo the edit to keep it"
+	const undo = "; leave out --replace and undo the edit to keep it"
+	everything := "this run deletes the environment %s in %s with Rancher, its clusters, any Vault, and the bucket of all their backups" + undo
+	if r.env.Hub == nil {
+		everything = "this run deletes all that this stack has of the environment %s in %s: its clusters, and any bucket of its own with their backups" + undo
+	}
 	switch root := r.builder.Field; {
 	case firstRegion != r.env.Connection.Region:
 		if !r.builder.HasRun(r.name) {

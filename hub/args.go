@@ -51,23 +51,28 @@ func (a Args) Validate() error {
 
 // checkOtherComponents checks that the hosted zones and the bastion belong to this environment.
 func (a Args) checkOtherComponents(root check.Field) {
-	const remedy = "give all components of an environment the same Settings, with a Name"
 	domain := check.NormalizeDomain(a.Settings.Domain)
-	switch zones := a.HostedZones; {
-	case zones == nil || !check.IsSet(zones.PrivateID):
-		root.Key("hostedZones").Refusef("is required; pass the HostedZones of network.NewDNS")
-	case zones.Domain != "" && check.NormalizeDomain(zones.Domain) != domain:
-		root.Key("hostedZones").Refuse("are for "+zones.Domain+", and the hub is for "+domain, remedy)
-	default:
-		root.Key("hostedZones").PlainOrInput("publicId", zones.PublicID, zones.PublicIDInput)
-	}
+	checkHostedZones(root, a.HostedZones, domain)
 	switch bastion := a.Bastion; {
 	case bastion == nil:
 	case bastion.SecurityGroup == nil:
 		root.Key("bastion").Refusef("has no security group; pass the result of hub.NewBastion, or nil")
 	case a.Settings.Name != "" && bastion.environment != a.Settings.Name || bastion.domain != domain:
 		root.Key("bastion").Refuse("belongs to the environment "+bastion.environment+" of "+bastion.domain+
-			", where `paddock exec` would not look for it", remedy)
+			", where `paddock exec` would not look for it", sameSettings)
+	}
+}
+
+const sameSettings = "give all components of an environment the same Settings, with a Name"
+
+func checkHostedZones(root check.Field, zones *network.HostedZones, domain string) {
+	switch domain = check.NormalizeDomain(domain); {
+	case zones == nil || !check.IsSet(zones.PrivateID):
+		root.Key("hostedZones").Refusef("is required; pass the HostedZones of network.NewDNS")
+	case zones.Domain != "" && check.NormalizeDomain(zones.Domain) != domain:
+		root.Key("hostedZones").Refuse("are for "+zones.Domain+", and the environment is for "+domain, sameSettings)
+	default:
+		root.Key("hostedZones").PlainOrInput("publicId", zones.PublicID, zones.PublicIDInput)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Connection is all that a cluster needs from its environment. The environment may be in this program or in another stack, and its
-// Rancher may be Paddock's or an existing one. Get a Connection from [NewHub] or environment.ReadRef.
+// Rancher may be Paddock's or an existing one. Get a Connection from [NewHub], [NewEndpoint] or environment.ReadRef.
 type Connection struct {
 	// URL is Rancher's address.
 	URL string
@@ -43,6 +43,13 @@ type Connection struct {
 	LoginGroups []string
 	// SignOn is the hub's sign-on, if this stack declares one. Rancher deletes its groups' bindings with it, so they depend on it.
 	SignOn []pulumi.Resource
+
+	// EndpointService is nil unless the hub has Spec.PrivateLink. [NewEndpoint] connects another VPC to it.
+	EndpointService *EndpointService
+	// ViaEndpoint is set by [NewEndpoint]. The region, settings, hosted zones, members and bucket are then not the hub's.
+	ViaEndpoint bool
+	// HubMirror is set with ViaEndpoint. It is the hub's mirrors.downloads, for what Rancher itself downloads for a cluster.
+	HubMirror string
 }
 
 // VaultConnection is what a cluster needs to know of Vault.

@@ -1,4 +1,5 @@
-// Package hub builds the components that an environment has only one of: the bastion, Rancher and Vault.
+// Package hub builds the components that an environment has only one of: the bastion, Rancher and Vault, or in another VPC an
+// endpoint for that Rancher.
 //
 // A hub or Vault server is a persistent identity: a network interface, a DNS name and a data volume. Its EC2 instance is replaced on
 // every change, one server at a time. See docs/servers.md.
@@ -17,8 +18,6 @@ import (
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/internal/render/boot"
-	"github.com/paddock/paddock/internal/resources/bucket"
-	"github.com/paddock/paddock/internal/resources/rancher2"
 	"github.com/paddock/paddock/internal/resources/site"
 	"github.com/paddock/paddock/network"
 )
@@ -110,45 +109,20 @@ func (h *Hub) plan(s *site.Site, args Args) {
 		h.checkSecretFits(s, args)
 	}
 	declareSSO, declareManifests := h.planSSO(s, args), h.planManifests(s, args)
-	s.Builder.Immutable(s.KMSKeyField(), "kms-key", cmp.Or(s.Settings.KMSKeyARN, pinvalue.DefaultKMSKey),
-		"replace every node, and the data volumes with blank ones")
+	pinKMSKey(s, "replace every node, and the data volumes with blank ones")
 	s.Builder.Immutable(s.Field.Key("existing"), "rancher", rancher, "leave the clusters behind in the other Rancher")
 
 	s.Builder.OnDeclareWithOutputs(func() pulumi.Map {
 		if args.Bastion != nil {
 			connection.BastionGroup = args.Bastion.SecurityGroup
 		}
-		// This security group has no rules. It only marks nodes, so that one ingress rule on the hub allows any number of clusters.
-		connection.Members = s.NewSecurityGroup("members", network.SecurityGroupArgs{
-			Name: s.PhysicalName(naming.EC2, "members"), Description: "Paddock: marks the nodes of all clusters", NoEgress: true,
-		})
-		const vaultSnapshotDays = 30
-		h.bucketReady = bucket.Declare(s.Builder, "backups", bucket.Spec{
-			Name: connection.BackupBucket, Tags: s.Settings.Tags, Protect: s.Settings.Protect, KMSKey: s.Settings.KMSKeyARN, KMSKeyReady: s.KMSKeyReady,
-			Policy: s.Policy.BucketPolicy(), ExpiringFolder: string(boot.Vault), ExpiryDays: vaultSnapshotDays,
-		})
+		connection.Members, h.bucketReady = declareMembers(s), declareBackupBucket(s)
 		connection.Ready = slices.Clone(h.bucketReady)
 		declareRancher()
 		connection.Provider = site.RancherProvider(s.Builder, connection.URL, connection.PluginVersion, connection.CACerts, connection.Token)
-		h.declareRegistrySecrets(s)
+		declareRegistrySecrets(s, connection)
 		declareSSO()
 		declareManifests()
 		return pulumi.Map{"url": pulumi.String(connection.URL)}
 	})
-}
-
-// declareRegistrySecrets gives Rancher the mirrors' passwords, so that a cluster in another stack needs only their names.
-func (h *Hub) declareRegistrySecrets(s *site.Site) {
-	after := component.DependsOn(h.Connection.Ready)
-	for _, name := range s.Registries() {
-		if registry := s.Settings.Mirrors.Registries[name]; registry.Username != "" {
-			h.Connection.Ready = append(h.Connection.Ready, component.NewChild(s.Builder, rancher2.NewSecretV2, "registry."+name, &rancher2.SecretV2Args{
-				ClusterId: pulumi.String("local"),
-				Namespace: pulumi.String("fleet-default"),
-				Name:      pulumi.String(s.RegistrySecret(name)),
-				Type:      pulumi.String("kubernetes.io/basic-auth"),
-				Data:      pulumi.StringMap{"username": pulumi.String(registry.Username), "password": registry.Password.Output()},
-			}, pulumi.Provider(h.Connection.Provider), after))
-		}
-	}
 }

@@ -44,6 +44,8 @@ type rancherState struct {
 	PublicSubnets   []string `json:"publicSubnets,omitempty"`
 	// PassedChecks is false for a hub of the first release, until it has had a run in which no mistake was tolerated.
 	PassedChecks bool `json:"passedChecks,omitempty"`
+	// NamedRegions is whether the endpoint service lists its regions.
+	NamedRegions bool `json:"namedRegions,omitempty"`
 }
 
 // planOwn plans Rancher on servers of its own, and returns the function that declares it.
@@ -70,6 +72,7 @@ func (h *Hub) planOwn(s *site.Site, args Args) func() {
 	r.planCertificate()
 	chartcheck.Rancher(s.Field.Key("chartValues"), args.ChartValues, r.mayPredateChecks())
 	r.planAccess()
+	r.planPrivateLink()
 	return r.declare
 }
 
@@ -158,7 +161,10 @@ func (r *ownRancher) declare() {
 func (r *ownRancher) declareNLBs() []pulumi.Resource {
 	connection := r.hub.Connection
 	listener, https := balancer.Listener{Number: rke2.HTTPSPort, Reason: "Rancher"}, network.TCP(rke2.HTTPSPort)
-	internal := r.servers.DeclareNLB(r.servers.OneSubnetPerZone(), "rancher", listener, r.args.HostedZones)
+	// Rancher is this NLB's only listener, and so all that an endpoint can reach.
+	spec := balancer.Spec{Subnets: r.servers.OneSubnetPerZone(), OpenToPrivateLink: r.args.PrivateLink != nil}
+	internal := r.servers.DeclareNLB(spec, "rancher", listener, r.args.HostedZones)
+	r.declareEndpointService(internal)
 	r.hub.LoadBalancers.Internal = internal.Outputs()
 	// The hub's own agents dial Rancher's name as soon as they start, and a missing name is cached for 15 minutes.
 	r.servers.Launch.DependOn(internal.Ready...)
@@ -170,7 +176,7 @@ func (r *ownRancher) declareNLBs() []pulumi.Resource {
 		r.site.AllowRancherClients(internal.SecurityGroup, rke2.HTTPSPort),
 	)
 	if len(r.publicSubnets) > 0 {
-		public := r.servers.DeclareNLB(r.publicSubnets, "rancher", listener, r.args.HostedZones)
+		public := r.servers.DeclareNLB(balancer.Spec{Subnets: r.publicSubnets}, "rancher", listener, r.args.HostedZones)
 		r.hub.LoadBalancers.Public = public.Outputs()
 		reachable = slices.Concat(reachable, public.Ready, r.site.AllowRancherClients(public.SecurityGroup, rke2.HTTPSPort))
 	}
@@ -229,7 +235,7 @@ func (r *ownRancher) bootstrap(after []pulumi.Resource) {
 	}, pulumi.Provider(provider), component.DependsOn(after))
 	connection.Token = bootstrap.Token
 	connection.Ready = append(connection.Ready, bootstrap)
-	state := rancherState{&generation, placement.Keys(r.publicSubnets), r.passedChecks()}
+	state := rancherState{&generation, placement.Keys(r.publicSubnets), r.passedChecks(), r.namesRegions()}
 	r.site.Builder.SaveState(r.site.Settings.Name, "rancher", component.JSONInput(state), r.site.Settings.Tags,
 		pulumi.DependsOn([]pulumi.Resource{bootstrap}))
 }

@@ -48,6 +48,9 @@ type Spec struct {
 	Manifests []string `json:"manifests,omitempty"`
 	// SSO lets groups log in to Rancher through an identity provider. Removing it deletes that provider's users from Rancher.
 	SSO *SSO `json:"sso,omitempty"`
+	// PrivateLink lets stacks with both from and network run clusters in other VPCs, accounts and regions. It puts a VPC endpoint service
+	// in front of Rancher. Destroy those stacks before you remove it.
+	PrivateLink *PrivateLink `json:"privateLink,omitempty"`
 	// LaunchRole lets the hub's IAM role launch nodes, for clusters in other stacks that set credential.hubRole. Such a cluster in this
 	// stack turns it on automatically.
 	LaunchRole bool `json:"launchRole,omitempty"`
@@ -131,6 +134,7 @@ func (s Spec) checkOwn(root check.Field) {
 	root.Key("tokenGeneration").NotNegative(s.TokenGeneration)
 	s.SSO.check(root.Key("sso"))
 	s.checkManifests(root)
+	s.PrivateLink.check(root.Key("privateLink"))
 
 	if check.JSONSize(root.Key("rke2Config"), s.RKE2Config, maxRKE2ConfigBytes) {
 		rke2.CheckConfig(root.Key("rke2Config"), s.RKE2Config, reservedSettings)
@@ -149,7 +153,7 @@ func (s Spec) checkExisting(root check.Field) {
 	for key, isGiven := range map[string]bool{
 		"podCidr": s.PodCIDR != "", "serviceCidr": s.ServiceCIDR != "", "tls": s.TLS != nil, "rke2Config": len(s.RKE2Config) > 0,
 		"chartValues": len(s.ChartValues) > 0, "launchRole": s.LaunchRole, "tokenGeneration": s.TokenGeneration != 0,
-		"hardening": s.isHardened(), "sso": s.SSO != nil, "manifests": len(s.Manifests) > 0,
+		"hardening": s.isHardened(), "sso": s.SSO != nil, "manifests": len(s.Manifests) > 0, "privateLink": s.PrivateLink != nil,
 	} {
 		given[key] = isGiven
 	}

@@ -134,7 +134,7 @@ func (o *ownVault) declare() {
 	o.servers.Launch.DependOn(o.site.Builder.NewParameter("admins", o.site.Params.VaultAdmins(), component.JSONInput(admins), o.site.Settings.Tags))
 
 	listener := balancer.Listener{Number: vaultPort, Reason: "Vault", HealthPath: "/v1/sys/health?standbyok=true"}
-	nlb := o.servers.DeclareNLB(o.servers.OneSubnetPerZone(), "vault", listener, hub.Connection.HostedZones)
+	nlb := o.servers.DeclareNLB(balancer.Spec{Subnets: o.servers.OneSubnetPerZone()}, "vault", listener, hub.Connection.HostedZones)
 	o.vault.Role, o.vault.LoadBalancers.Internal = iamRoleOf(o.servers.Launch), nlb.Outputs()
 	o.site.AllowFromGroup("members", hub.Connection.Members, nlb.SecurityGroup, network.TCP(vaultPort), "pods log in to Vault")
 	o.site.AllowAdministrators(hub.Connection.BastionGroup, nlb.SecurityGroup, vaultPort, "Vault")

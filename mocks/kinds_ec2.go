@@ -17,7 +17,8 @@ var ec2Kinds = map[string]kind{
 	"aws:ec2/natGateway:NatGateway":                       ec2Kind("nat", "", assignPrivateIP),
 	"aws:ec2/routeTable:RouteTable":                       ec2Kind("rtb", "route-table"),
 	"aws:ec2/routeTableAssociation:RouteTableAssociation": ec2Kind("rtbassoc", ""),
-	"aws:ec2/vpcEndpoint:VpcEndpoint":                     ec2Kind("vpce", "vpc-endpoint"),
+	"aws:ec2/vpcEndpoint:VpcEndpoint":                     ec2Kind("vpce", "vpc-endpoint", newEndpoint),
+	"aws:ec2/vpcEndpointService:VpcEndpointService":       ec2Kind("vpce-svc", "vpc-endpoint-service", newEndpointService),
 	"aws:ec2/flowLog:FlowLog":                             ec2Kind("fl", "vpc-flow-log"),
 	securityGroupType:                                     ec2Kind("sg", "security-group", newSecurityGroup),
 	"aws:ec2/instance:Instance":                           ec2Kind("i", "instance", assignPrivateIP, newInstance),
@@ -70,6 +71,20 @@ func newSecurityGroup(d *declaration) {
 	d.cloud.securityGroups[d.ID] = securityGroup{
 		GroupID: d.ID, GroupName: d.name("name"), Description: d.text("description"), VpcID: d.text("vpcId"), Tags: d.tags(),
 	}
+}
+
+func newEndpointService(d *declaration) {
+	d.out["serviceName"] = "com.amazonaws.vpce." + d.region + "." + d.ID
+}
+
+// newEndpoint gives an interface endpoint its regional DNS name.
+func newEndpoint(d *declaration) {
+	if d.text("vpcEndpointType") != "Interface" {
+		return
+	}
+	name := d.text("serviceName")
+	host := strings.Join([]string{d.ID, name[strings.LastIndex(name, ".")+1:], cmp.Or(d.text("serviceRegion"), d.region), "vpce", d.dnsSuffix()}, ".")
+	d.out["dnsEntries"] = []any{object{"dnsName": host, "hostedZoneId": "Z" + seed("vpce "+d.region).letters(capitals, 13)}}
 }
 
 func newRule(d *declaration) { d.out["securityGroupRuleId"] = d.ID }

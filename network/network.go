@@ -2,11 +2,11 @@ package network
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/paddock/paddock/internal/component"
@@ -154,18 +154,11 @@ const defaultZoneCount = 3
 
 // regionZones returns the region's Availability Zones, sorted, without Local Zones. It includes impaired zones.
 func (p *plan) regionZones() ([]string, bool) {
-	found, err := account.Lookup(p.builder.Account, "zones", aws.GetAvailabilityZones, &aws.GetAvailabilityZonesArgs{
-		Filters: []aws.GetAvailabilityZonesFilter{{Name: "zone-type", Values: []string{"availability-zone"}}},
-	})
-	switch {
-	case err != nil:
-		p.field.Refusef("the region's Availability Zones cannot be read (%s); allow ec2:DescribeAvailabilityZones", account.ErrorSummary(err))
-	case len(found.Names) == 0:
+	ids, ok := p.builder.Account.ZoneIDs(p.field)
+	if ok && len(ids) == 0 {
 		p.field.Refusef("the account has no Availability Zone in %s; check aws:region", p.identity.Region)
-	default:
-		return check.SortedSet(found.Names), true
 	}
-	return nil, false
+	return slices.Sorted(maps.Keys(ids)), len(ids) > 0
 }
 
 func resolveZones(field check.Field, wanted, available []string, owner string) []string {

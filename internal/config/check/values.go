@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/paddock/paddock/internal/names/naming"
 )
 
 // MaxRanges is the maximum number of CIDRs in one list.
 const MaxRanges = 25
 
 const (
-	maxZones             = 26
-	maxEnvironmentLength = 40
+	maxZones = 26
 )
 
 var (
@@ -225,7 +226,7 @@ func Routable(prefix netip.Prefix) bool {
 
 // EnvironmentName checks an environment's name, and reports errors at the top-level key "name".
 func (f Field) EnvironmentName(name string) bool {
-	return f.Root().Key("name").DNSLabel(name, maxEnvironmentLength)
+	return f.Root().Key("name").DNSLabel(name, naming.Environment)
 }
 
 // RestoreRequest checks an optional request to restore a snapshot. The source tells the user where to find its name.

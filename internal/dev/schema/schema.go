@@ -34,7 +34,7 @@ func Environment(root string) (*jsonschema.Schema, error) {
 	s.Version, s.Description = "", "The environment that Paddock builds."
 
 	s.If = requires("from")
-	s.Then = &jsonschema.Schema{PropertyNames: &jsonschema.Schema{Enum: []any{"from", "clusters", "hardening", "alerts"}}}
+	s.Then = &jsonschema.Schema{If: requires("network"), Then: onlyKeys(stackformat.LinkedKeys()), Else: onlyKeys(stackformat.FromKeys())}
 	s.Else = requires("domain", "hub")
 	s.Else.If, s.Else.Else = objectWith("access", objectWith("via", &jsonschema.Schema{Const: settings.ViaSSM})), requires("adminCidrs")
 	hub := s.Properties.Value("hub")
@@ -55,6 +55,14 @@ func StackFile(environment *jsonschema.Schema) *jsonschema.Schema {
 }
 
 func requires(keys ...string) *jsonschema.Schema { return &jsonschema.Schema{Required: keys} }
+
+func onlyKeys(keys []string) *jsonschema.Schema {
+	names := &jsonschema.Schema{}
+	for _, key := range keys {
+		names.Enum = append(names.Enum, key)
+	}
+	return &jsonschema.Schema{PropertyNames: names}
+}
 
 func objectWith(key string, value *jsonschema.Schema) *jsonschema.Schema {
 	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), Required: []string{key}}

@@ -26,6 +26,9 @@ type Spec struct {
 	// Targets is the security group of the instances behind it.
 	Targets *network.SecurityGroup
 	Tags    tagging.Tags
+	// OpenToPrivateLink exempts an endpoint service's traffic from the NLB's ingress rules. They would be matched against the client's
+	// private address in its own VPC, which may be any. The provider changes this in place.
+	OpenToPrivateLink bool
 }
 
 // Balancer is a declared NLB.
@@ -59,7 +62,7 @@ func Declare(s *site.Site, spec Spec) *Balancer {
 	for _, key := range placement.Keys(spec.Subnets) {
 		subnets = append(subnets, s.SubnetID(key))
 	}
-	b.resource = component.NewChild(s.Builder, lb.NewLoadBalancer, b.side, &lb.LoadBalancerArgs{
+	args := &lb.LoadBalancerArgs{
 		Name:                         pulumi.String(b.physical(naming.Balancer)),
 		LoadBalancerType:             pulumi.String("network"),
 		Internal:                     pulumi.Bool(!b.public()),
@@ -67,7 +70,11 @@ func Declare(s *site.Site, spec Spec) *Balancer {
 		SecurityGroups:               pulumi.StringArray{b.SecurityGroup.ID},
 		EnableCrossZoneLoadBalancing: pulumi.Bool(true),
 		Tags:                         component.Tags(spec.Tags),
-	}, component.DependsOn(waitFor), pulumi.DeleteBeforeReplace(true))
+	}
+	if spec.OpenToPrivateLink {
+		args.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic = pulumi.String("off")
+	}
+	b.resource = component.NewChild(s.Builder, lb.NewLoadBalancer, b.side, args, component.DependsOn(waitFor), pulumi.DeleteBeforeReplace(true))
 	b.Ready = append(b.Ready, b.SecurityGroup.Ready...)
 	return b
 }

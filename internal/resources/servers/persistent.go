@@ -64,11 +64,12 @@ func (s *Set) declareServer(server *server, zones *network.HostedZones) {
 }
 
 // DeclareNLB declares a Network Load Balancer that forwards one port to the servers, under the name <name>.<domain>.
-func (s *Set) DeclareNLB(subnets []network.Subnet, name string, port balancer.Listener, zones *network.HostedZones) *balancer.Balancer {
+func (s *Set) DeclareNLB(spec balancer.Spec, name string, port balancer.Listener, zones *network.HostedZones) *balancer.Balancer {
 	for _, server := range s.servers {
 		port.Addresses = append(port.Addresses, balancer.Address{Name: server.name, IP: server.networkInterface.PrivateIp})
 	}
-	nlb := balancer.Declare(s.site, balancer.Spec{Owner: []string{s.role()}, Subnets: subnets, Targets: s.SecurityGroup})
+	spec.Owner, spec.Targets = []string{s.role()}, s.SecurityGroup
+	nlb := balancer.Declare(s.site, spec)
 	nlb.AddListener(port)
 	if s.watched == nil {
 		s.watched = &listener{nlb, port.Number}

@@ -12,12 +12,12 @@ import (
 	"github.com/paddock/paddock/internal/render/egress"
 )
 
-// Egress returns an instance's proxy and mirror settings. The CIDRs are those of its pods and services, if it has any.
-func (s *Site) Egress(cidrs ...string) egress.Config {
+// Egress returns an instance's proxy and mirror settings. What else it reaches directly, such as its pods' CIDR, is given.
+func (s *Site) Egress(direct ...string) egress.Config {
 	routes := egress.Config{Proxy: s.Settings.Proxy.URL, Mirror: s.Settings.Mirrors.Downloads}
 	if routes.Proxy != "" {
 		always := []string{"localhost", "127.0.0.0/8", "169.254.169.254", ".svc", ".cluster.local", ".compute.internal", ".ec2.internal", "." + s.Settings.Domain}
-		routes.NoProxy = check.SortedSet(always, s.vpcCIDRs(), cidrs, s.Settings.Proxy.NoProxy)
+		routes.NoProxy = check.SortedSet(always, s.vpcCIDRs(), direct, s.Settings.Proxy.NoProxy)
 	}
 	return routes
 }

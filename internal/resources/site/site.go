@@ -73,7 +73,8 @@ func (s *Site) checkRegion() bool {
 // CheckRegionOf refuses a hub in another region than the component's provider. An empty region is not checked.
 func (s *Site) CheckRegionOf(field check.Field, region string) {
 	if region != "" && region != s.Identity.Region {
-		field.Refusef("is in %s, and this component's provider is for %s, where the hub's security groups and bucket cannot be used; give it a provider for %s with pulumi.Providers",
+		field.Refusef("is in %s, and this component's provider is for %s, where the hub's security groups and bucket cannot be used; "+
+			"give it a provider for %s with pulumi.Providers, or the Connection of a hub.NewEndpoint in its own VPC",
 			region, s.Identity.Region, region)
 	}
 }
