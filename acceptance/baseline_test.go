@@ -149,7 +149,12 @@ func examplesIn(t *testing.T, folder string) map[string]stack {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(path), "account.json")); err == nil {
 			s.Account = filepath.Join(filepath.Dir(path), "account.json")
 		}
-		if strings.Contains(s.text, "from:") {
+		if strings.Contains(s.text, "from:") && strings.Contains(s.text, "network:") {
+			// The first release had no PrivateLink, so this needs the hub beside it.
+			hub, err := s.Plan(filepath.Join(filepath.Dir(path), "Pulumi.hub.yaml"))
+			require.NoError(t, err)
+			s.Ref = write(t, "ref.json", hub.Outputs.String())
+		} else if strings.Contains(s.text, "from:") {
 			// What a released hub stack exported. It is never renewed, since users' stacks keep it.
 			s.Ref = baseline.Path("ref-v1.json")
 		}

@@ -72,6 +72,8 @@ func TestEachYAMLBlockOfTheDocsIsPlanned(t *testing.T) {
 			s := stack{name: "dev", text: block.text}
 			if fromYAML(t, block.text)["config"] == nil {
 				s = readCase(t, "stacks/smallest").plus(t, block.text)
+			} else if strings.Contains(block.text, " from: ") && strings.Contains(block.text, " network: ") {
+				s.Ref = examples(t)["company.prod"].Ref
 			} else if strings.Contains(block.text, " from: ") {
 				s.Ref = baseline.Path("ref-v1.json")
 			}

@@ -16,6 +16,8 @@ var pricedTypes = []string{
 	"aws:ec2/eip:Eip",
 	"aws:ec2/instance:Instance",
 	"aws:ec2/natGateway:NatGateway",
+	"aws:ec2/vpcEndpoint:VpcEndpoint", // S3's gateway endpoint is free.
+	"aws:ec2/vpcEndpointService:VpcEndpointService",
 	"aws:lb/loadBalancer:LoadBalancer",
 	"rancher2:index/clusterV2:ClusterV2", // The nodes' instances and root volumes.
 }
@@ -46,7 +48,6 @@ var freeTypes = []string{
 	"aws:ec2/subnet:Subnet",
 	"aws:ec2/tag:Tag",
 	"aws:ec2/vpc:Vpc",
-	"aws:ec2/vpcEndpoint:VpcEndpoint", // Paddock creates only a gateway endpoint. An interface endpoint would need a price.
 	"aws:iam/accessKey:AccessKey",
 	"aws:iam/instanceProfile:InstanceProfile",
 	"aws:iam/openIdConnectProvider:OpenIdConnectProvider",

@@ -36,14 +36,21 @@ func TestEveryResourceTypeIsPricedOrListed(t *testing.T) {
 }
 
 func TestEveryPricedTypeAddsToTheTotal(t *testing.T) {
-	plan, err := (&planner.Flags{}).Plan(testkit.Case("stacks/smallest.yaml"))
+	hub, err := (&planner.Flags{}).Plan(testkit.Root("examples", "company", "Pulumi.hub.yaml"))
 	require.NoError(t, err)
-	total := Of(overview.Of(plan)).Total
+	linked, err := (&planner.Flags{}).Plan(testkit.Root("examples", "company", "Pulumi.prod.yaml"), mocks.WithReference("organization/company/hub", hub.Outputs))
+	require.NoError(t, err)
+	totalWithout := func(resourceType string) (total Cents) {
+		for _, plan := range []*mocks.Plan{hub, linked} {
+			without := *plan
+			without.Resources = slices.DeleteFunc(slices.Clone(plan.Resources), func(r *mocks.Resource) bool { return r.Type == resourceType })
+			total += Of(overview.Of(&without)).Total
+		}
+		return total
+	}
 
 	for _, resourceType := range pricedTypes {
-		require.NotEmpty(t, plan.OfType(resourceType), "plan a stack here that has a %s", resourceType)
-		without := *plan
-		without.Resources = slices.DeleteFunc(slices.Clone(plan.Resources), func(r *mocks.Resource) bool { return r.Type == resourceType })
-		assert.Less(t, Of(overview.Of(&without)).Total, total, "%s is in pricedTypes, but cost.Of does not count it", resourceType)
+		require.NotEmpty(t, append(hub.OfType(resourceType), linked.OfType(resourceType)...), "plan a stack here that has a %s", resourceType)
+		assert.Less(t, totalWithout(resourceType), totalWithout(""), "%s is in pricedTypes, but cost.Of does not count it", resourceType)
 	}
 }

@@ -13,7 +13,7 @@ func (r reader) sessionLinks() []Link {
 	for _, parameter := range r.plan.OfType("aws:ssm/parameter:Parameter") {
 		var bastion params.Bastion
 		if !strings.HasSuffix(input(parameter, "name"), "/access/bastion") ||
-			json.Unmarshal([]byte(input(parameter, "insecureValue")), &bastion) != nil || !bastion.UsesSSM() {
+			json.Unmarshal([]byte(input(parameter, "insecureValue")), &bastion) != nil || !bastion.UsesSSM() || r.byID[bastion.Address] == nil {
 			continue
 		}
 		const service = "Session Manager"

@@ -17,9 +17,6 @@ import (
 
 var serverName = regexp.MustCompile(`^(hub|vault)-[a-z0-9-]+$`)
 
-// IsServer reports whether a name has the form of the bastion's, or of a hub or Vault server's.
-func IsServer(name string) bool { return name == sshconf.BastionName || serverName.MatchString(name) }
-
 // Machine finds a server by its name, or else a running node by its Name tag or instance ID.
 func (d *Directory) Machine(ctx context.Context, name string) (sshconf.Machine, error) {
 	if match := serverName.FindStringSubmatch(name); match != nil {

@@ -63,18 +63,18 @@ func Command() *cobra.Command {
 			return s.run(command.Context(), arguments[0], arguments[1:])
 		},
 	}
-	s.flags.RegisterWithHub(s.command)
+	s.flags.Register(s.command)
 	s.command.Flags().StringVarP(&s.user, "user", "l", "", "the `user` to log in as (default: the one that has the SSH keys)")
 	s.command.Flags().StringVarP(&s.identity, "identity", "i", "", "a private key `file`, for the bastion too (default: as for ssh)")
 	return s.command
 }
 
 func (s *session) run(ctx context.Context, name string, remote []string) error {
-	if !tunnel.IsServer(name) && s.flags.IsLinked(ctx) {
-		return fmt.Errorf("%q is no server of the hub, and the bastion has no path to the nodes in this stack's own network; "+
-			"run ssh from a network in the cluster's ssh.cidrs, or use `paddock kubeconfig CLUSTER -- kubectl debug node/NAME`", name)
+	if s.flags.IsLinked(ctx) {
+		return errors.New("the hub's bastion has no path to this stack's nodes, which are in a VPC of their own; " +
+			"run ssh from a network in the cluster's ssh.cidrs, or for the bastion and the servers, select the hub's stack")
 	}
-	environment, err := s.flags.ResolveHub(ctx)
+	environment, err := s.flags.Resolve(ctx)
 	if err != nil {
 		return err
 	}

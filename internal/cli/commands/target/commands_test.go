@@ -17,8 +17,8 @@ func TestWhatCannotWorkInAFromStackIsRefusedInOneLine(t *testing.T) {
 		"exec -- pulumi up -s near":   "needs AWS's session-manager-plugin on PATH; install it from https://",
 		"exec -- pulumi up -s member": "needs AWS's session-manager-plugin on PATH; install it from https://",
 		"exec -- pulumi up -s linked": "give --hub-role or --hub-profile",
-		"ssh hub-a -s linked":         "give --hub-role or --hub-profile",
-		"ssh i-0123 -s linked":        "the bastion has no path to the nodes",
+		"ssh hub-a -s linked":         "for the bastion and the servers, select the hub's stack",
+		"ssh i-0123 -s linked":        "the hub's bastion has no path to this stack's nodes",
 		"purge -s near":               "name each of this stack's clusters with --cluster",
 	} {
 		var stdout, stderr strings.Builder

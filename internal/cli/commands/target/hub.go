@@ -21,7 +21,7 @@ func (f *Flags) RegisterWithHub(command *cobra.Command) {
 	flags.StringVar(&f.hubRole, "hub-role", "", "for a stack in another account than the hub: the `ARN` of a role to assume in the hub's (default: $PADDOCK_HUB_ROLE)")
 }
 
-// ResolveHub is [Flags.Resolve] with the account and region of the hub and its bastion. They differ only for a linked stack.
+// ResolveHub is [Flags.Resolve] for the hub and its bastion. The two differ only for a linked stack.
 func (f *Flags) ResolveHub(ctx context.Context) (Target, error) {
 	target, stack, ref, err := f.identify(ctx)
 	switch {

@@ -13,10 +13,12 @@ func resolveHub(t *testing.T, commandLine string) string {
 	return describe(t, found, err)
 }
 
-func TestALinkedStackKeepsItsOwnRegionAndCredentials(t *testing.T) {
+func TestALinkedStackIsAnEnvironmentOfItsOwn(t *testing.T) {
 	setUp(t)
-	assert.Equal(t, "live us-west-2 OPS", resolve(t, "-C infra -s linked --hub-profile hub"))
-	assert.Equal(t, "live us-east-2 member", resolve(t, "-C infra -s member"))
+	assert.Equal(t, "live-linked us-west-2 OPS", resolve(t, "-C infra -s linked --hub-profile hub"))
+	assert.Equal(t, "live-member us-east-2 member", resolve(t, "-C infra -s acme/paddock/member"))
+	assert.Equal(t, "shop us-east-2 OPS", resolve(t, "-C infra -s direct"))
+	assert.Equal(t, "mine us-west-2 OPS", resolve(t, "-C infra -s linked --environment mine"))
 }
 
 func TestFindsCredentialsForTheHub(t *testing.T) {

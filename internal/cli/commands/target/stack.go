@@ -22,6 +22,7 @@ type stackSettings struct {
 	file                      string
 	hasEnvironment            bool
 	hasNetwork                bool
+	stack                     string
 	name, from, domain, via   string
 	region, profile           string
 	role, session, externalID string
@@ -59,7 +60,7 @@ func (f *Flags) readStack(ctx context.Context) (stackSettings, error) {
 	if missing != nil && !settings.hasEnvironment && f.environment == "" {
 		return stackSettings{}, fmt.Errorf("the stack %s has no file %s; check its name, or give --environment", name, file)
 	}
-	settings.name = cmp.Or(settings.name, name)
+	settings.stack = name
 	return settings, err
 }
 

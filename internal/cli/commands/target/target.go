@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/paddock/paddock/internal/config/check"
+	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/settings"
 )
 
@@ -90,18 +91,22 @@ func (f *Flags) InheritPulumiFlags(commandLine []string) error {
 	return nil
 }
 
-// Resolve finds the environment, with the account and region of the stack's own resources. It does not read the stack's own state,
+// Resolve finds the environment, account and region that the stack's own resources are in. It does not read the stack's own state,
 // so it works before the first `pulumi up`.
 func (f *Flags) Resolve(ctx context.Context) (Target, error) {
-	target, stack, _, err := f.identify(ctx)
+	target, stack, ref, err := f.identify(ctx)
 	if err != nil {
 		return Target{}, err
+	}
+	if target.Linked && f.environment == "" { // Such a stack is an environment of its own.
+		target.Name = cmp.Or(stack.name, naming.LinkedEnvironment(ref.Settings.Name, stack.stack))
+		target.Domain = cmp.Or(check.NormalizeDomain(stack.domain), target.Domain)
 	}
 	target.AWS, err = loadAWSConfig(ctx, cmp.Or(f.region, stack.region), stack)
 	return target, err
 }
 
-// identify finds all but the credentials. The ref is empty unless the environment was found through `from`.
+// identify finds the hub's environment, without credentials. The ref is empty unless the environment was found through `from`.
 func (f *Flags) identify(ctx context.Context) (target Target, stack stackSettings, ref hubRef, err error) {
 	if stack, err = f.readStack(ctx); err != nil && (f.environment == "" || !errors.Is(err, errNoStack)) {
 		return target, stack, ref, err
@@ -120,7 +125,7 @@ func (f *Flags) identify(ctx context.Context) (target Target, stack stackSetting
 			stack.region = ref.Region
 		}
 	default:
-		target.Name, target.Domain = stack.name, stack.domain
+		target.Name, target.Domain = cmp.Or(stack.name, stack.stack), stack.domain
 	}
 	target.Domain = check.NormalizeDomain(target.Domain)
 	return target, stack, ref, nil

@@ -43,7 +43,7 @@ var files = map[string]string{
 	"infra/Pulumi.linked.yaml":   "config:\n  aws:region: us-west-2\n  aws:profile: ops\n  paddock:environment: {from: closed, network: {}}",
 	"infra/Pulumi.member.yaml":   "config:\n  aws:assumeRole: {roleArn: 'arn:aws:iam::2:role/member'}\n  paddock:environment: {from: closed, network: {zones: [a]}}",
 	"infra/Pulumi.sibling.yaml":  "config:\n  aws:assumeRole: {roleArn: 'arn:aws:iam::1:role/hub'}\n  paddock:environment: {from: closed, network: {zones: [a]}}",
-	"infra/Pulumi.direct.yaml":   "config:\n  aws:profile: ops\n  paddock:environment: {from: acme/paddock/prod, network: {zones: [a]}}",
+	"infra/Pulumi.direct.yaml":   "config:\n  aws:profile: ops\n  paddock:environment: {from: acme/paddock/prod, name: shop, domain: Shop.example.com, network: {zones: [a]}}",
 	"infra/Pulumi.early.yaml":    "config:\n  paddock:environment: {from: acme/paddock/absent}",
 	"infra/Pulumi.future.yaml":   "config:\n  paddock:environment: {from: new}",
 	"infra/Pulumi.hidden.yaml":   "config:\n  paddock:environment: {name: {secure: v1:x}}",
@@ -54,7 +54,7 @@ var files = map[string]string{
 
 	"infra/stack output ref --json --stack acme_paddock_prod": `{"version":1,"region":"eu-west-1","settings":{"name":"live","domain":"Live.example.com."}}`,
 	"infra/stack output ref --json --stack closed": `{"version":2,"account":"111111111111","region":"eu-west-1","bastionGroupId":"sg-1",` +
-		`"settings":{"name":"live","access":{"via":"ssm"}}}`,
+		`"settings":{"name":"live","domain":"live.example.com","access":{"via":"ssm"}}}`,
 	"infra/stack output ref --json --stack new": `{"version":99,"region":"eu-west-1","settings":{"name":"live"}}`,
 }
 
@@ -122,7 +122,9 @@ func describe(t *testing.T, found Target, err error) string {
 
 func TestFindsTheDomain(t *testing.T) {
 	setUp(t)
-	for commandLine, expected := range map[string]string{"-s dev": "a.example.com", "-s apps": "live.example.com", "-s dev --environment mine": ""} {
+	for commandLine, expected := range map[string]string{
+		"-s dev": "a.example.com", "-s apps": "live.example.com", "-s direct": "shop.example.com", "-s member": "live.example.com", "-s dev --environment mine": "",
+	} {
 		var flags Flags
 		command := &cobra.Command{}
 		flags.Register(command)
