@@ -22,6 +22,7 @@ type account struct {
 	Images                []image
 	InstanceTypes         []instanceType
 	InstanceTypeOfferings []offering
+	Reservations          []struct{ Instances []instance }
 	HostedZones           []hostedZone
 	Roles                 []role
 	Parameters            []struct{ Name, Type, Value string }
@@ -115,6 +116,11 @@ type (
 		Count        int
 	}
 	offering struct{ InstanceType, LocationType, Location string }
+	instance struct {
+		InstanceID, PrivateIPAddress string
+		State                        struct{ Name string }
+		Tags                         tags
+	}
 
 	hostedZone struct {
 		ID, Name string
@@ -142,7 +148,7 @@ type (
 )
 
 func parseAccount(document []byte) (*account, error) {
-	const remedy = "give one JSON object, made from the answers of aws commands with `jq -s add`"
+	const remedy = "give one JSON object, as `paddock account` prints it"
 	var parsed account
 	err := json.Unmarshal(document, &parsed)
 	if syntax, is := errors.AsType[*json.SyntaxError](err); is {

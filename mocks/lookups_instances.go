@@ -1,6 +1,7 @@
 package mocks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,18 +24,36 @@ func getGroups(q *query) (object, error) {
 	}, err
 }
 
-// getInstances finds the instances of Auto Scaling groups, which are all running.
+// instances are those of the account file, and those of Auto Scaling groups, which are all running.
+func (c *cloud) instances() (all []instance) {
+	for _, reservation := range c.account.Reservations {
+		all = append(all, reservation.Instances...)
+	}
+	for _, g := range c.sortedASGs() {
+		launched := instance{InstanceID: g.instance, PrivateIPAddress: g.address, Tags: tags{{"aws:autoscaling:groupName", g.name}}}
+		for key, value := range g.tags {
+			launched.Tags = append(launched.Tags, tag{key, value})
+		}
+		all = append(all, launched)
+	}
+	return all
+}
+
 func getInstances(q *query) (object, error) {
 	filters := q.filters(nil)
 	if states := q.args.Get("instanceStateNames").Texts(); len(states) > 0 {
 		filters = append(filters, newFilter("instance-state-name", states...))
 	}
-	groups, err := matching(q.cloud.sortedASGs(), filters, func(g autoScalingGroup) facts {
-		return facts{"instance-id": {g.instance}, "instance-state-name": {"running"}, "tag:aws:autoscaling:groupName": {g.name}}.with(g.tags)
+	found, err := matching(q.cloud.instances(), filters, func(i instance) facts {
+		values := map[string]string{} // A filter sees AWS's own tags too.
+		for _, tag := range i.Tags {
+			values[tag.Key] = tag.Value
+		}
+		return facts{"instance-id": {i.InstanceID}, "instance-state-name": {cmp.Or(i.State.Name, "running")}}.with(values)
 	})
 	return object{
 		"id":         q.region,
-		"ids":        each(groups, func(g autoScalingGroup) string { return g.instance }),
-		"privateIps": each(groups, func(g autoScalingGroup) string { return g.address }),
+		"ids":        each(found, func(i instance) string { return i.InstanceID }),
+		"privateIps": each(found, func(i instance) string { return i.PrivateIPAddress }),
 	}, err
 }

@@ -169,7 +169,7 @@ func TestAccountFiles(t *testing.T) {
 	} {
 		_, err := load(content)
 		require.ErrorContains(t, err, want)
-		require.ErrorContains(t, err, "jq -s add")
+		require.ErrorContains(t, err, "paddock account")
 	}
 }
 

@@ -67,7 +67,7 @@ func getOfferings(q *query) (object, error) {
 	}, err
 }
 
-// offerings are those that the account file lists for the type of location, or else every type everywhere.
+// offerings are those that the account file lists for the type of location, or else every type everywhere. An empty list offers none.
 func (q *query) offerings(locationType string) []offering {
 	locations := []string{q.region}
 	switch locationType {
@@ -78,8 +78,9 @@ func (q *query) offerings(locationType string) []offering {
 	default:
 		locationType = "region"
 	}
-	offerings := where(q.cloud.account.InstanceTypeOfferings, func(o offering) bool { return o.LocationType == locationType })
-	if len(offerings) > 0 {
+	listed := q.cloud.account.InstanceTypeOfferings
+	offerings := where(listed, func(o offering) bool { return o.LocationType == locationType })
+	if len(offerings) > 0 || listed != nil && len(listed) == 0 {
 		return offerings
 	}
 	names := each(q.instanceTypes(), func(t instanceType) string { return t.InstanceType })

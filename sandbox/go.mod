@@ -29,6 +29,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/autoscaling v1.84.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/cloudwatch v1.79.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ec2 v1.356.1 // indirect
+	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.42.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.65.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.31 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.20 // indirect
@@ -37,6 +38,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/kms v1.65.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.1 // indirect
 	github.com/aws/aws-sdk-go-v2/service/secretsmanager v1.53.2 // indirect
+	github.com/aws/aws-sdk-go-v2/service/servicequotas v1.43.12 // indirect
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssm v1.86.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.2 // indirect

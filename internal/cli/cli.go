@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paddock/paddock/internal/cli/commands/account"
 	"github.com/paddock/paddock/internal/cli/commands/diagram"
 	"github.com/paddock/paddock/internal/cli/commands/exec"
 	"github.com/paddock/paddock/internal/cli/commands/initcmd"
@@ -58,7 +59,7 @@ func command() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	root.AddCommand(initcmd.Command(release.Running()))
-	root.AddCommand(plan.Command(), diagram.Command(), exec.Command(), ssh.Command(), kubeconfig.Command(), sweep.Command(), vaultsync.Command())
+	root.AddCommand(plan.Command(), account.Command(), diagram.Command(), exec.Command(), ssh.Command(), kubeconfig.Command(), sweep.Command(), vaultsync.Command())
 	root.AddCommand(recovercmd.Command(), purge.Command())
 	return root
 }
