@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"github.com/paddock/paddock/internal/names/params"
 	"github.com/paddock/paddock/internal/render/boot"
 	"github.com/paddock/paddock/internal/resources/image"
 	"github.com/paddock/paddock/internal/resources/rke2"
@@ -38,4 +39,14 @@ func (r *ownRancher) planRKE2Config() {
 	cluster.CheckClients(r.site.Field.Root().Key("adminCidrs"), r.site.Settings.AdminCIDRs, false)
 	cluster.CheckClients(r.site.Field.Root().Key("rancherCidrs"), r.site.Settings.RancherCIDRs, false)
 	cluster.CheckPeers(r.site, r.isRunning())
+	r.saveSnapshotSchedule()
+}
+
+// saveSnapshotSchedule tells `paddock status` of a schedule that is not the default.
+func (r *ownRancher) saveSnapshotSchedule() {
+	if off := r.args.RKE2Config["etcd-disable-snapshots"]; off == true || off == "true" {
+		r.servers.SaveWithVersions(params.SnapshotSchedule, params.None)
+	} else if schedule, given := r.args.RKE2Config["etcd-snapshot-schedule-cron"].(string); given {
+		r.servers.SaveWithVersions(params.SnapshotSchedule, schedule)
+	}
 }

@@ -13,10 +13,12 @@ import (
 	"github.com/paddock/paddock/internal/cli/commands/exec"
 	"github.com/paddock/paddock/internal/cli/commands/initcmd"
 	"github.com/paddock/paddock/internal/cli/commands/kubeconfig"
+	"github.com/paddock/paddock/internal/cli/commands/logs"
 	"github.com/paddock/paddock/internal/cli/commands/plan"
 	"github.com/paddock/paddock/internal/cli/commands/purge"
 	"github.com/paddock/paddock/internal/cli/commands/recovercmd"
 	"github.com/paddock/paddock/internal/cli/commands/ssh"
+	"github.com/paddock/paddock/internal/cli/commands/status"
 	"github.com/paddock/paddock/internal/cli/commands/sweep"
 	"github.com/paddock/paddock/internal/cli/commands/vaultsync"
 	"github.com/paddock/paddock/internal/cli/tunnel/child"
@@ -60,6 +62,6 @@ func command() *cobra.Command {
 	})
 	root.AddCommand(initcmd.Command(release.Running()))
 	root.AddCommand(plan.Command(), account.Command(), diagram.Command(), exec.Command(), ssh.Command(), kubeconfig.Command(), sweep.Command(), vaultsync.Command())
-	root.AddCommand(recovercmd.Command(), purge.Command())
+	root.AddCommand(status.Command(), logs.Command(), recovercmd.Command(), purge.Command())
 	return root
 }

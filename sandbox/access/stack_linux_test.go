@@ -68,6 +68,7 @@ func TestAnEnvironmentBehindItsBastion(t *testing.T) {
 	t.Run("the tunnel key", e.tunnelKey)
 	t.Run("exec", e.exec)
 	t.Run("kubeconfig", e.kubeconfig)
+	t.Run("status", e.status)
 	t.Run("ssh", e.ssh)
 	t.Run("a shell after a drop", e.shellAfterADrop)
 	t.Run("the sshConfig output", e.sshConfig)

@@ -38,6 +38,7 @@ func TestClusterOnARancherThatRuns(t *testing.T) {
 	}
 	assert.Subset(t, admitting, []string{"sg-061136613164c2680", "sg-0e720026369bdffc5"})
 	assert.NotContains(t, stack.Pulumi(t, "stack", "export"), server.Token)
+	assert.Regexp(t, `downstream +active .* 5 of 5 +5 `, a.status(t, stack))
 
 	a.destroy(t, stack)
 	assert.Nil(t, server.Spec("qa-downstream"))

@@ -59,6 +59,9 @@ func (c *cluster) progress(name string) fields {
 	if c.busy() {
 		return fields{"type": name, "status": "Unknown", "message": "configuring nodes"}
 	}
+	if message := c.waitingFor(); message != "" {
+		return fields{"type": name, "status": "Unknown", "reason": "Waiting", "message": message}
+	}
 	return condition(name, c.problem)
 }
 

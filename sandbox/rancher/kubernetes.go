@@ -19,6 +19,7 @@ func (r *Rancher) routeKubernetes() {
 		}
 		return nil, notFound(request)
 	})
+	r.routeEvents()
 	r.routeKind("rke.cattle.io/v1", "rkecontrolplanes", (*cluster).controlPlanes)
 	r.routeKind("rke.cattle.io/v1", "etcdsnapshots", (*cluster).etcdSnapshots)
 	r.routeKind("cluster.x-k8s.io/v1beta1", "machines", (*cluster).machines)
@@ -62,7 +63,7 @@ func (r *Rancher) routeKind(groupVersion, plural string, of func(*cluster) []der
 				}
 			}
 		}
-		return fields{"items": items}, nil
+		return page(request, items, func(o derived) string { return o.Metadata.Name })
 	})
 }
 
@@ -107,12 +108,14 @@ func (c *cluster) etcdSnapshots() (all []derived) {
 func (c *cluster) machines() (all []derived) {
 	for _, n := range c.nodes {
 		labels := map[string]string{"cluster.x-k8s.io/cluster-name": c.name, "rke.cattle.io/rke-machine-pool-name": n.Pool}
-		if n.Etcd {
-			labels["rke.cattle.io/etcd-role"] = "true"
+		for role, has := range map[string]bool{"etcd": n.Etcd, "control-plane": n.ControlPlane, "worker": n.Worker} {
+			if has {
+				labels["rke.cattle.io/"+role+"-role"] = "true"
+			}
 		}
 		all = append(all, derived{
-			Metadata: metadata{Name: n.Name, Labels: labels},
-			Spec:     fields{"infrastructureRef": fields{"name": n.Name}}, Status: fields{"phase": "Running"},
+			Metadata: metadata{Name: n.Name, Labels: labels, CreationTimestamp: n.created.UTC().Format(time.RFC3339)},
+			Spec:     fields{"infrastructureRef": fields{"name": n.Name}}, Status: n.machineStatus(),
 		})
 	}
 	return all

@@ -42,6 +42,8 @@ type metadata struct {
 	ResourceVersion string            `json:"resourceVersion"`
 	Labels          map[string]string `json:"labels,omitempty"`
 	Annotations     map[string]string `json:"annotations,omitempty"`
+
+	CreationTimestamp string `json:"creationTimestamp,omitempty"`
 }
 
 // as decodes the object's content.

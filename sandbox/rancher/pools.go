@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // template is what a pool's Machines are created from. Only the fingerprint decides whether a Machine is outdated: the
@@ -31,6 +32,9 @@ type node struct {
 	driverState json.RawMessage
 	// unhealthy is set once the node has been dead for longer than any timeout.
 	unhealthy bool
+	created   time.Time
+	// waitsFor is what the planner waits for on a node that has not joined.
+	waitsFor string
 }
 
 // amount is a count or a percentage.
@@ -192,7 +196,7 @@ func (r *Rancher) addNode(c *cluster, p poolSpec, from template) error {
 	if len(name) > 63 { // Rancher ends it with a digest (rancher v2.14.3, machineprovision/args.go, getInstanceName).
 		name = name[:57] + "-" + randomText(5)
 	}
-	n := &node{template: from, Node: Node{
+	n := &node{template: from, created: time.Now(), Node: Node{
 		Cluster: c.name, Pool: p.Name, Name: name,
 		Etcd: p.EtcdRole, ControlPlane: p.ControlPlaneRole, Worker: p.WorkerRole,
 	}}

@@ -96,18 +96,21 @@ func (p scalablePool) checkSize(replicas int) error {
 	}
 }
 
-// routeClusterList serves a list of clusters by name, which is empty and not an error if there is none
+// routeClusterList serves a list of all clusters, or of those with a name. That is empty and not an error if there is none
 // (k8s.io/apiserver, pkg/registry/generic/registry/store.go, ListPredicate).
 func (r *Rancher) routeClusterList() {
 	r.route("GET "+kubernetesPath("provisioning.cattle.io/v1", "clusters"), func(c call) (any, error) {
-		name, byName := strings.CutPrefix(c.URL.Query().Get("fieldSelector"), "metadata.name=")
-		if !byName {
-			return nil, refuse(http.StatusBadRequest, "the stand-in lists clusters only by metadata.name")
+		selector := c.URL.Query().Get("fieldSelector")
+		name, byName := strings.CutPrefix(selector, "metadata.name=")
+		if selector != "" && !byName {
+			return nil, refuse(http.StatusBadRequest, "the stand-in selects clusters only by metadata.name")
 		}
 		items := []fields{}
-		if o := r.objects[objectKey{clusterType, name}]; o != nil {
-			items = append(items, r.describeObject(o))
+		for key, o := range r.objects {
+			if key.typ == clusterType && (!byName || o.name == name) {
+				items = append(items, r.describeObject(o))
+			}
 		}
-		return fields{"items": items}, nil
+		return page(c, items, func(o fields) string { return o["metadata"].(metadata).Name })
 	})
 }

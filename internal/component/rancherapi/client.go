@@ -1,4 +1,4 @@
-// Package rancherapi calls Rancher during an update, for what the rancher2 plugin cannot tell or do. Only
+// Package rancherapi calls Rancher for what the rancher2 plugin cannot tell or do, and for `paddock status`. Only
 // [Client.SyncBundle] and [Client.MoveNamespace] change anything.
 package rancherapi
 
@@ -15,14 +15,19 @@ import (
 	"time"
 )
 
-// The errors for HTTP 404 and 403, which callers handle specially.
+// The errors for HTTP 404, 403 and 401, which callers handle specially.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrForbidden = errors.New("forbidden")
+	ErrNotFound     = errors.New("not found")
+	ErrForbidden    = errors.New("forbidden")
+	ErrUnauthorized = errors.New("401 Unauthorized")
 )
 
 // resource identifies a Kubernetes resource type by its API group, version and plural name.
 type resource struct{ groupVersion, plural string }
+
+func (r resource) path() string {
+	return "/k8s/clusters/local/apis/" + r.groupVersion + "/namespaces/fleet-default/" + r.plural
+}
 
 // metadata is the part of an object's metadata that Paddock reads.
 type metadata struct {
@@ -69,7 +74,7 @@ func list[T any](ctx context.Context, c *Client, kind resource, selector string)
 
 // read reads from the namespace fleet-default of Rancher's local cluster.
 func read[T any](ctx context.Context, c *Client, kind resource, suffix string) (T, error) {
-	return readPath[T](ctx, c, kind.plural, "/k8s/clusters/local/apis/"+kind.groupVersion+"/namespaces/fleet-default/"+kind.plural+suffix)
+	return readPath[T](ctx, c, kind.plural, kind.path()+suffix)
 }
 
 // readPath retries while Rancher is unavailable, as it is during a restart.
@@ -114,6 +119,8 @@ func (c *Client) send(request *http.Request) (body []byte, transient bool, err e
 		return nil, false, ErrNotFound
 	case http.StatusForbidden:
 		return nil, false, ErrForbidden
+	case http.StatusUnauthorized:
+		return nil, false, ErrUnauthorized
 	default:
 		return nil, status >= http.StatusInternalServerError || status == http.StatusTooManyRequests, errors.New(response.Status)
 	}

@@ -1,5 +1,8 @@
 package boot
 
+// HubSnapshotSchedule is the cron schedule of the hub's etcd snapshots, unless hub.rke2Config has another.
+const HubSnapshotSchedule = "0 */6 * * *"
+
 // RKE2Inputs are the facts from which the hub's RKE2 settings follow.
 type RKE2Inputs struct {
 	Region    string
@@ -27,7 +30,7 @@ func RKE2Settings(in RKE2Inputs) map[string]any {
 		"etcd-s3-bucket":     in.Bucket,
 		"etcd-s3-folder":     string(Hub),
 
-		"etcd-snapshot-schedule-cron": "0 */6 * * *",
+		"etcd-snapshot-schedule-cron": HubSnapshotSchedule,
 		"etcd-s3-retention":           84, // a week of three servers' snapshots
 	}
 }

@@ -68,17 +68,11 @@ func (h healthSnapshot) of(server string) health {
 	switch {
 	case !ok || report == params.None:
 		return neverStarted
-	case isFromRunningInstance(report, h.runningInstanceIDs):
+	case params.IsHealthy(report, h.runningInstanceIDs):
 		return healthy
 	default:
 		return unhealthy
 	}
-}
-
-// isFromRunningInstance reports whether a health report, "<revision> <instance id>", names a running instance.
-func isFromRunningInstance(report string, runningInstanceIDs []string) bool {
-	_, instanceID, _ := strings.Cut(report, " ")
-	return slices.Contains(runningInstanceIDs, instanceID)
 }
 
 // lookUpHealthAfterASG reads a server's health once its ASG is up to date, and warns if it is unhealthy.
@@ -95,7 +89,7 @@ func (s *Set) lookUpHealthAfterASG(server *server) pulumi.BoolOutput {
 		}},
 	}, s.site.Builder.Parent(), afterASG)
 	return pulumi.Unsecret(pulumi.All(reports.Values(), instances.Ids()).ApplyT(func(found []any) (bool, error) {
-		if slices.ContainsFunc(found[0].([]string), func(report string) bool { return isFromRunningInstance(report, found[1].([]string)) }) {
+		if slices.ContainsFunc(found[0].([]string), func(report string) bool { return params.IsHealthy(report, found[1].([]string)) }) {
 			return true, nil
 		}
 		return false, s.site.Builder.Ctx.Log.Warn(server.name+" is not healthy; "+s.troubleshootingHint(server), &pulumi.LogArgs{Resource: server.asg})
@@ -106,6 +100,6 @@ func (s *Set) troubleshootingHint(server *server) string {
 	if missing := s.missingParameter(); missing != "" {
 		return "the SSM parameter " + missing + " was missing; " + recoverRemedy
 	}
-	return fmt.Sprintf("read the console output of the instance named %s-%s (aws ec2 get-console-output --latest), and the activity history of its auto scaling group",
+	return fmt.Sprintf("read the console output of the instance named %s-%s (paddock logs %[2]s), and why its launch failed (paddock status)",
 		s.site.Settings.Name, server.name)
 }

@@ -11,7 +11,7 @@ from werkzeug import Request, Response
 from . import alarms, api, caller, gate, images, instances, inventory, scaling, servers, wire
 from .wire import Json, RefusalError, Reply, Thing
 
-for _rules in ("limits", "balancers", "dns", "endpoints", "hooks", "iam", "public", "spot", "stores"):
+for _rules in ("limits", "balancers", "console", "dns", "endpoints", "hooks", "iam", "public", "spot", "stores"):
     importlib.import_module(f".{_rules}", __package__)
 
 

@@ -1,0 +1,26 @@
+package access
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/paddock/paddock/sandbox/awsfront"
+)
+
+func (e *environment) status(t *testing.T) {
+	before := e.tunnelled.Load()
+	output := e.must(t, e.paddock, "status", "--timeout", "1m")
+	assert.Regexp(t, `bastion +running`, output)
+	assert.Regexp(t, `apps2 +active`, output)
+	assert.Greater(t, e.tunnelled.Load(), before)
+	assert.Contains(t, e.must(t, e.paddock, "logs", "bastion"), "The stand-in has started i-")
+
+	require.NoError(t, e.AWS.Inject(awsfront.Fault{Action: "ssm:GetParameter", Contains: "tunnel-key", Code: "AccessDeniedException", Times: 1}))
+	output, status := e.run(t, "", e.paddock, "status", "--timeout", "1m")
+	assert.Equal(t, 1, status)
+	assert.Regexp(t, `hub-a +healthy`, output)
+	assert.Regexp(t, `apps2 +unknown`, output)
+	assert.Contains(t, output, "Rancher: does not answer: cannot read parameter /paddock/dev/access/tunnel-key")
+}
