@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -79,35 +80,45 @@ func TestANewModuleGetsPaddock(t *testing.T) {
 	run(t, testkit.Root(), nil, "go", "mod", "download")
 	cache := "file://" + run(t, ".", nil, "go", "env", "GOMODCACHE") + "/cache/download"
 
-	t.Run("from git", func(t *testing.T) {
-		t.Parallel()
-		use(t, commit, "GOPROXY="+cache, "GOPRIVATE="+module, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
-			"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
+	fromGit := []string{"GOPROXY=" + cache, "GOPRIVATE=" + module, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module}
+	version, cloned := download(t, commit, fromGit...)
+
+	// A proxy's zip gives Go the same files, so one build shows that both work.
+	proxy := t.TempDir()
+	versions := filepath.Join(proxy, module, "@v")
+	writeFiles(t, versions, map[string]string{
+		"list": version, version + ".info": fmt.Sprintf(`{"Version": %q}`, version), version + ".mod": fixture.Read(t, "go.mod"),
 	})
-	t.Run("from a zip", func(t *testing.T) {
-		t.Parallel()
-		proxy, version := t.TempDir(), "v0.0.0-zip"+commit[:12]
-		versions := filepath.Join(proxy, module, "@v")
-		writeFiles(t, versions, map[string]string{
-			"list": version, version + ".info": fmt.Sprintf(`{"Version": %q}`, version), version + ".mod": fixture.Read(t, "go.mod"),
-		})
-		run(t, repository, nil, "git", "archive", "--prefix", module+"@"+version+"/", "--output", filepath.Join(versions, version+".zip"), commit)
-		use(t, version, "GOPROXY=file://"+proxy+","+cache)
-	})
+	run(t, repository, nil, "git", "archive", "--prefix", module+"@"+version+"/", "--output", filepath.Join(versions, version+".zip"), commit)
+	_, unzipped := download(t, version, "GOPROXY=file://"+proxy, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw")
+	require.NotEqual(t, cloned, unzipped)
+	run(t, ".", nil, "diff", "-r", cloned, unzipped)
+
+	use(t, commit, fromGit...)
+}
+
+// download returns the version that Go gives a commit or version of Paddock, and the folder in which it puts the files.
+func download(t *testing.T, query string, env ...string) (version, dir string) {
+	var downloaded struct{ Version, Dir string }
+	printed := run(t, t.TempDir(), append(env, "GOSUMDB=off"), "go", "mod", "download", "-json", module+"@"+query)
+	require.NoError(t, json.Unmarshal([]byte(printed), &downloaded))
+	return downloaded.Version, downloaded.Dir
 }
 
 // use installs the command, and builds a program that plans an environment on mocks and then takes it up.
-func use(t *testing.T, version string, env ...string) {
+func use(t *testing.T, commit string, env ...string) {
 	dir, stackFile := t.TempDir(), read(t, "separate-stacks", "Pulumi.hub.yaml")
 	env = append(env, "GOSUMDB=off", "GOBIN="+dir)
 	writeFiles(t, dir, map[string]string{
 		"go.mod": strings.Replace(fixture.Read(t, "go.mod"), module, "example.com/platform", 1), "go.sum": fixture.Read(t, "go.sum"),
 		"main.go": usersProgram, "dev.yaml": stackFile,
 	})
-	run(t, dir, env, "go", "install", module+"/cmd/paddock@"+version)
+	run(t, dir, env, "go", "install", module+"/cmd/paddock@"+commit)
 	assert.Contains(t, run(t, dir, nil, filepath.Join(dir, "paddock"), "plan", "dev.yaml"), "rancher.dev.example.com")
+	assert.Equal(t, "paddock version "+commit[:12], run(t, dir, nil, filepath.Join(dir, "paddock"), "--version"))
 
-	run(t, dir, env, "go", "get", module+"@"+version)
+	run(t, dir, env, "go", "get", module+"@"+commit)
 	run(t, dir, env, "go", "build", "-o", "program", ".")
 	box := sandboxtest.Start(t, sandbox.Options{})
 	made, err := box.NewStack(t.Context(), sandbox.Project{Name: "platform", Program: filepath.Join(dir, "program")}, "dev", stackFile)

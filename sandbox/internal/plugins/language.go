@@ -5,16 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/constant"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/executable"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/paddock/paddock/sandbox/internal/tools"
 )
@@ -27,7 +30,11 @@ const (
 	BuildEnvVariable = "PADDOCK_SANDBOX_BUILD_ENV"
 )
 
-// languageHost stands in for pulumi-language-go.
+// oldestGo is the real host's minimum, from its package goversion.
+const oldestGo = "go1.14"
+
+// languageHost stands in for pulumi-language-go. Its rules are those of sdk/go/pulumi-language-go/main.go in pulumi/pulumi, as of
+// 3.260.
 type languageHost struct {
 	pulumirpc.UnimplementedLanguageRuntimeServer
 	engineAddress string
@@ -45,8 +52,17 @@ func (*languageHost) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.
 	return &pulumirpc.PluginInfo{Version: languageVersion}, nil
 }
 
-// GetRequiredPackages returns none, because the engine asks only in order to download them.
-func (*languageHost) GetRequiredPackages(context.Context, *pulumirpc.GetRequiredPackagesRequest) (*pulumirpc.GetRequiredPackagesResponse, error) {
+// GetRequiredPackages needs a go command even for a project with a `binary`, as the real one does. It returns no package, which is the
+// real answer for a project without a go.mod. For any other, the engine asks only in order to download them early.
+func (*languageHost) GetRequiredPackages(ctx context.Context, _ *pulumirpc.GetRequiredPackagesRequest) (*pulumirpc.GetRequiredPackagesResponse, error) {
+	goCommand, err := executable.FindExecutable("go")
+	if err != nil {
+		return nil, fmt.Errorf("the Go language host needs a go command: %w", err)
+	}
+	output, err := exec.CommandContext(ctx, goCommand, "version").Output()
+	if words := strings.Fields(string(output)); err != nil || len(words) < 3 || version.Compare(words[2], oldestGo) < 0 {
+		return nil, errors.Join(fmt.Errorf("%s is not %s or later: it says %q", goCommand, oldestGo, output), err)
+	}
 	return &pulumirpc.GetRequiredPackagesResponse{}, nil
 }
 
@@ -74,13 +90,20 @@ func (h *languageHost) Run(_ context.Context, request *pulumirpc.RunRequest) (*p
 	return &pulumirpc.RunResponse{}, nil
 }
 
-// program returns the project's `binary`, or else builds its `main`.
+// program returns the project's `binary`, or else builds its `main`. The real host's own function finds the binary: in the folder
+// where the engine started the host, then below GOPATH if that is set, then on PATH.
 func (h *languageHost) program(info *pulumirpc.ProgramInfo) (string, error) {
-	if binary := info.GetOptions().GetFields()["binary"].GetStringValue(); binary != "" {
-		if !filepath.IsAbs(binary) {
-			binary = filepath.Join(info.GetProgramDirectory(), binary)
+	options := info.GetOptions().GetFields()
+	if option, given := options["binary"]; given {
+		binary, isText := option.GetKind().(*structpb.Value_StringValue)
+		switch {
+		case !isText:
+			return "", errors.New("the runtime option binary is not a string")
+		case binary.StringValue != "" && options["buildTarget"].GetStringValue() != "":
+			return "", errors.New("the runtime options binary and buildTarget exclude each other")
+		case binary.StringValue != "":
+			return executable.FindExecutable(binary.StringValue)
 		}
-		return binary, nil
 	}
 	var env []string
 	if err := json.Unmarshal([]byte(os.Getenv(BuildEnvVariable)), &env); err != nil {
