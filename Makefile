@@ -28,9 +28,9 @@ test: sandbox ## Run every test, those in the sandbox too
 lint: go micromamba ## Lint and type-check all code
 	scripts/lint.sh
 
-bench: sandbox ## Measure planning, and pulumi up in the sandbox
+bench: sandbox ## Measure paddock plan, and previews and updates in the sandbox; needs Linux
 	go test ./acceptance -run '^$$' -bench . -benchtime 30x
-	go test -C sandbox ./examples -run '^$$' -bench . -benchtime 1x -timeout 60m
+	go test -C sandbox ./bench -run '^$$' -bench . -benchtime 1x -timeout 90m
 
 generate: go ## Renew the schema, the config reference, the picture and the examples' plans
 	go test ./internal/dev/schema ./internal/cli/diagram -update

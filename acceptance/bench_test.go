@@ -4,7 +4,6 @@ package acceptance_test
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,62 +12,32 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/vpc"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paddock/paddock/internal/cli"
+	"github.com/paddock/paddock/internal/dev/testkit"
 )
 
-// Each measurement is a process of its own, this test binary again, so that CPU time and peak memory are its alone.
-const (
-	planVariable = "PADDOCK_BENCH_PLAN"
-	bareVariable = "PADDOCK_BENCH_BARE"
-)
-
-func TestMain(m *testing.M) {
-	if file := os.Getenv(planVariable); file != "" {
-		os.Exit(cli.Run([]string{"plan", file}, io.Discard, os.Stderr))
-	}
-	if count, err := strconv.Atoi(os.Getenv(bareVariable)); err == nil {
-		if err := pulumi.RunErr(bareProgram(count), pulumi.WithMocks("bare", "dev", echo{})); err != nil {
-			panic(err)
-		}
-		return
-	}
-	m.Run()
-}
-
-// bareProgram only registers resources, of the type that a plan has most of.
-func bareProgram(count int) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		for i := range count {
-			if _, err := vpc.NewSecurityGroupIngressRule(ctx, strconv.Itoa(i), &vpc.SecurityGroupIngressRuleArgs{
-				SecurityGroupId: pulumi.String("sg-0123456789abcdef0"), IpProtocol: pulumi.String("tcp"),
-			}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-type echo struct{}
-
-func (echo) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	return args.Name, args.Inputs, nil
-}
-
-func (echo) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) { return args.Args, nil }
-
-func measure(b *testing.B, variable, value string) (seconds, mebibytes float64) {
-	child := exec.Command(os.Args[0])
-	child.Env = append(os.Environ(), variable+"="+value)
-	output, err := child.CombinedOutput()
+// buildProgram builds a main package as `make build` does.
+func buildProgram(b *testing.B, mainPackage string) string {
+	program := filepath.Join(b.TempDir(), filepath.Base(mainPackage))
+	build := exec.CommandContext(b.Context(), "go", "build", "-o", program, mainPackage)
+	build.Dir = testkit.Root()
+	output, err := build.CombinedOutput()
 	require.NoError(b, err, string(output))
-	state := child.ProcessState
-	return (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	return program
+}
+
+// usage sums the CPU time of a command's runs, and keeps their highest peak of memory.
+type usage struct{ seconds, mebibytes float64 }
+
+func (u *usage) run(b *testing.B, program string, arguments ...string) string {
+	command := exec.CommandContext(b.Context(), program, arguments...)
+	output, err := command.CombinedOutput()
+	require.NoError(b, err, string(output))
+	state := command.ProcessState
+	u.seconds += (state.UserTime() + state.SystemTime()).Seconds()
+	u.mebibytes = max(u.mebibytes, float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+	return string(output)
 }
 
 func fleetFile(b *testing.B, clusters int) string {
@@ -82,30 +51,21 @@ func fleetFile(b *testing.B, clusters int) string {
 	return path
 }
 
-func BenchmarkPlanOfAFleet(b *testing.B) {
-	none, ten, hundred := fleetFile(b, 0), fleetFile(b, 10), fleetFile(b, 100)
+func BenchmarkPlanOf100ClustersAgainstABareProgram(b *testing.B) {
+	command, bareProgram := buildProgram(b, "./cmd/paddock"), buildProgram(b, "./internal/dev/bareprogram")
+	stackFile := fleetFile(b, 100)
 	var resources int
-	_, err := fmt.Sscan(paddock("plan", hundred).stdout, &resources)
+	_, err := fmt.Sscan(new(usage).run(b, command, "plan", stackFile), &resources)
 	require.NoError(b, err)
 
-	var cpu struct{ none, ten, hundred, bare float64 }
-	peak := 0.0
-	add := func(total *float64, variable, value string) float64 {
-		seconds, mebibytes := measure(b, variable, value)
-		*total += seconds
-		return mebibytes
-	}
+	var plan, bare usage
 	for b.Loop() {
-		add(&cpu.none, planVariable, none)
-		add(&cpu.ten, planVariable, ten)
-		peak = max(peak, add(&cpu.hundred, planVariable, hundred))
-		add(&cpu.bare, bareVariable, strconv.Itoa(resources))
+		plan.run(b, command, "plan", stackFile)
+		bare.run(b, bareProgram, "-resources", strconv.Itoa(resources))
 	}
-	runs := float64(b.N)
 	b.ReportMetric(float64(resources), "resources")
-	b.ReportMetric(cpu.hundred/runs, "plan-cpu-s")
-	b.ReportMetric(cpu.bare/runs, "bare-cpu-s")
-	b.ReportMetric(cpu.hundred/cpu.bare, "plan/bare")
-	b.ReportMetric(peak, "peak-MiB")
-	b.ReportMetric((cpu.hundred-cpu.none)/100/((cpu.ten-cpu.none)/10), "per-cluster-100/10")
+	b.ReportMetric(plan.seconds/float64(b.N), "plan-cpu-s")
+	b.ReportMetric(bare.seconds/float64(b.N), "bare-cpu-s")
+	b.ReportMetric(plan.seconds/bare.seconds, "plan/bare")
+	b.ReportMetric(plan.mebibytes, "plan-peak-MiB")
 }

@@ -172,22 +172,3 @@ func TestTheCasesWithVault(t *testing.T) {
 		})
 	}
 }
-
-func BenchmarkUpOfTenClustersAgainstOne(b *testing.B) {
-	up := func(clusters int) float64 {
-		text := read(b, "smallest", "Pulumi.dev.yaml")
-		for i := 1; i < clusters; i++ {
-			text += fmt.Sprintf("      more%d: {version: v1.34.10+rke2r1}\n", i)
-		}
-		stack := sandboxtest.Start(b, sandbox.Options{}).Stack(b, "dev", text)
-		before := b.Elapsed()
-		stack.Up(b).Must(b)
-		return (b.Elapsed() - before).Seconds()
-	}
-	for b.Loop() {
-		one, ten := up(1), up(10)
-		b.ReportMetric(one, "one-s")
-		b.ReportMetric(ten, "ten-s")
-		b.ReportMetric(ten/one, "ten/one")
-	}
-}
