@@ -70,6 +70,7 @@ func (f *Flags) Plan(path string, options ...mocks.Option) (*mocks.Plan, error) 
 		return nil, err
 	}
 	plan.Warnings = append(plan.Warnings, stack.Warnings...)
+	plan.Warnings = append(plan.Warnings, stackSizeWarnings(plan)...)
 	slices.Sort(plan.Warnings)
 	return plan, nil
 }
