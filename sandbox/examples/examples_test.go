@@ -75,6 +75,7 @@ func TestProduction(t *testing.T) {
 	// The stand-in scales only a pool whose autoscaler is installed.
 	require.NoError(t, hub.Scale("live-shop", "batch-a", 1))
 	assert.Len(t, hub.Nodes("live-shop"), 3+3+1)
+	checkAlarms(t, box)
 
 	stack.Destroy(t).Must(t)
 	assert.Equal(t, found, box.Snapshot(t).Counts())

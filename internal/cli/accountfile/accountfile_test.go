@@ -205,6 +205,26 @@ func TestAFromStackIsCheckedAgainstTheHubsClusters(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestAFromStackWithItsOwnNetworkIsCheckedInItsOwnAccount(t *testing.T) {
+	const linked = "config: {'aws:region': us-east-1, 'paddock:environment': {from: acme/infra/hub, network: %s, clusters: {main: {version: v1.34.10+rke2r1}}}}"
+	hub := newTrial(t, "stacks/smallest.yaml")
+	hub.text = strings.NewReplacer("aws:region: us-east-1", "aws:region: eu-west-1",
+		"    hub:\n", "    hub:\n      privateLink: {accounts: ['210987654321'], regions: [us-east-1]}\n").Replace(hub.text)
+	c := &trial{standIn: newStandIn(t, "troubled"), stack: "apps", hubOutputs: hub.deploy(t, "infra/hub")}
+
+	c.id, c.text = "210987654321", fmt.Sprintf(linked, "{}")
+	document, _, err := c.read(t)
+	require.NoError(t, err)
+	plan, err := c.probe(t)(document)
+	require.NoError(t, err)
+	assert.Equal(t, c.id, plan.Outputs.Get("ref", "account").Text())
+
+	c.text = fmt.Sprintf(linked, "{existing: {vpcId: vpc-0ed78f24405811e0e, privateSubnetIds: [subnet-00e92f0d129ffb390]}}")
+	assert.Contains(t, c.verdict(t), "has enableDnsHostnames off")
+	c.id, c.text = "333333333333", fmt.Sprintf(linked, "{}")
+	assert.Regexp(t, "^from: .*333333333333", c.verdict(t))
+}
+
 func TestAnEarlierVersionOfTheStackFileIsServedToo(t *testing.T) {
 	c := newTrial(t, "stacks/smallest.yaml")
 	now := c.text

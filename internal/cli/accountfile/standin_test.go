@@ -1,6 +1,7 @@
 package accountfile_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -65,7 +66,7 @@ type standIn struct {
 	KmsKeyID          string
 	KeyMetadata       *kmstypes.KeyMetadata
 
-	region string
+	id, region string
 	// appliedQuota is 0 in an account that has only AWS's default.
 	appliedQuota, defaultQuota float64
 	notOffered                 []string
@@ -211,10 +212,10 @@ func (s *standIn) answerList(input any) any {
 }
 
 func (s *standIn) owner() string {
-	if len(s.Vpcs) > 0 && s.Vpcs[0].OwnerId != nil {
+	if s.id == "" && len(s.Vpcs) > 0 && s.Vpcs[0].OwnerId != nil {
 		return *s.Vpcs[0].OwnerId
 	}
-	return "123456789012"
+	return cmp.Or(s.id, "123456789012")
 }
 
 func (s *standIn) zones() []types.AvailabilityZone {
