@@ -44,6 +44,9 @@ func TestTheCostOfTheSmallestStack(t *testing.T) {
 	assert.Equal(t, "924.03", cost.Get("total").String())
 	assert.True(t, cost.Get("complete").Bool())
 	screen := s.screen(t)
+	// The six nodes, their 240 GiB and one balancer.
+	assert.JSONEq(t, `[{"name": "main", "total": 400.05, "complete": true}]`, cost.Get("clusters").String())
+	assert.Contains(t, screen, "main 400.05 its nodes, disks and load balancers the rest 523.98 ")
 	assert.Contains(t, screen, "machines 736.43 6 x t3.large, 1 x t3.micro, 3 x t3.xlarge disks 41.60 520 GiB gp3")
 	assert.Regexp(t, `total 924.03 730 hours at list prices of us-east-1: instances as of \d{4}-\d\d-\d\d.* left out .*RHEL`, screen)
 }
@@ -63,8 +66,9 @@ func TestTheBudgetOfAFleet(t *testing.T) {
 	screen := readCase(t, "stacks/fleet").screen(t)
 	for _, row := range []string{
 		"us-east-1 (Paddock has none for us-west-2)",
-		"machines unknown 6 x c6a.2xlarge spot, 4 x c6i.2xlarge spot, 10 x c6i.4xlarge spot, 2 x c7gn.2xlarge spot",
-		"left out spot instances",
+		// (6 x 0.306 + 4 x 0.34 + 10 x 0.68 + 2 x 0.4992) x 730
+		"machines at most 8025.91 6 x c6a.2xlarge spot, 4 x c6i.2xlarge spot, 10 x c6i.4xlarge spot, 2 x c7gn.2xlarge spot, at the on-demand price",
+		"total at most ",
 		// Four Elastic IPs, and three public balancers in three zones each.
 		"addresses 47.45 13 x public IPv4 address",
 		"on-demand vCPUs, G and VT 16 0, too few: check the ec2 quota L-DB2E81BA",

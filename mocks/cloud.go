@@ -69,8 +69,10 @@ func (w *world) newCloud(earlier *cloud) *cloud {
 		groups:         copied(earlier.groups),
 		templates:      map[string]*Resource{},
 	}
-	for _, p := range w.account.Parameters {
-		c.parameters[p.Name] = parameter{kind: cmp.Or(p.Type, "String"), value: p.Value}
+	if isUpdate := w.run.replaces != nil; !isUpdate {
+		for _, p := range w.account.Parameters {
+			c.parameters[p.Name] = parameter{kind: cmp.Or(p.Type, "String"), value: p.Value}
+		}
 	}
 	for name, value := range w.run.parameters {
 		c.parameters[name] = parameter{kind: "String", value: value}

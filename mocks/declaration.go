@@ -93,7 +93,7 @@ func identified(id func(*declaration) string) kind {
 	}
 }
 
-func (d *declaration) seed() seed { return seed(d.URN) }
+func (d *declaration) seed() seed { return d.identity }
 
 func (d *declaration) text(keys ...string) string { return d.Inputs.Get(keys...).Text() }
 
@@ -130,7 +130,7 @@ func stash(d *declaration) error {
 	}
 	d.ID = d.seed().uuid()
 	d.out["input"], d.out["output"] = input.tree, input.tree
-	if d.before == nil || !d.replacementTrigger.equals(d.before.replacementTrigger) {
+	if d.before == nil || !d.replacementTrigger.Equal(d.before.replacementTrigger) {
 		return nil
 	}
 	if d.ignores("input") {
@@ -138,7 +138,7 @@ func stash(d *declaration) error {
 		if strings.HasSuffix(d.Name, ".pin.owner") { // its ignored input differs from the second run on, which is no change
 			d.Inputs = d.before.Inputs
 		}
-	} else if len(d.ReplaceOnChanges) > 0 && !input.equals(d.before.Outputs.Get("input")) {
+	} else if len(d.ReplaceOnChanges) > 0 && !input.Equal(d.before.Outputs.Get("input")) {
 		return nil
 	}
 	d.out["output"] = d.before.Outputs.Get("output").tree

@@ -113,7 +113,7 @@ func newLaunchTemplate(d *declaration) {
 	version := 1
 	if d.before != nil {
 		version = d.before.Outputs.Get("latestVersion").Int()
-		if !d.Inputs.equals(d.before.Inputs) {
+		if !d.Inputs.Equal(d.before.Inputs) {
 			version++
 		}
 	}

@@ -32,9 +32,13 @@ func getImage(q *query) (object, error) {
 	case len(images) > 1 && !q.args.Get("mostRecent").Bool():
 		return nil, errors.New("the query returned more than one AMI; narrow it, or set mostRecent")
 	}
-	return slices.MaxFunc(images, func(a, b image) int {
+	newest := slices.MaxFunc(images, func(a, b image) int {
 		return cmp.Or(strings.Compare(a.CreationDate, b.CreationDate), strings.Compare(a.ImageID, b.ImageID))
-	}).completed().result(), nil
+	})
+	if q.cloud.run.newerImages && len(q.filterValues("image-id")) == 0 {
+		newest.ImageID = seed(newest.ImageID).ec2ID("ami")
+	}
+	return newest.completed().result(), nil
 }
 
 func (q *query) imageFacts(i image) facts {

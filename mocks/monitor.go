@@ -67,9 +67,7 @@ func (m *monitor) provide(r *Resource, args pulumi.MockResourceArgs) (string, re
 	at := m.placeOf(r.Provider)
 	d := &declaration{Resource: r, place: at, run: m.settings, cloud: m.world.in(at.region), read: read, remote: remote, out: object{}}
 	d.provider = m.declared[providerURN(r.Provider)]
-	if !slices.Contains(m.replaced, r.URN) {
-		d.before = m.previous.resources[r.URN]
-	}
+	d.before = m.carryOver(r, args.RegisterRPC)
 	if err := d.answer(args.ID); err != nil {
 		m.refused = append(m.refused, r.URN)
 		return "", nil, fmt.Errorf("%s %q: %w", r.Type, r.Name, err)

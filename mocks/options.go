@@ -25,6 +25,8 @@ type settings struct {
 	parameters     map[string]string
 	unhealthy      []string
 	replaced       []string
+	replaces       func(before, after *Resource) bool
+	newerImages    bool
 	resources      map[string]func(*Resource) (Value, error)
 	lookups        map[string]func(Value) (Value, error)
 }

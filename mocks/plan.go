@@ -3,6 +3,8 @@ package mocks
 import (
 	"slices"
 	"strings"
+
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
 // Plan is all that a program declared, looked up and exported. Its JSON is the same on every run.
@@ -54,6 +56,9 @@ type Resource struct {
 	Version string `json:"-"`
 
 	replacementTrigger Value
+	inputDependencies  map[string]*rpc.RegisterResourceRequest_PropertyDependencies
+	// identity is what the ID and the outputs are derived from: the URN, unless [WithUpdateOf] has renamed or replaced the resource.
+	identity seed
 }
 
 // Lookup is one invoke.

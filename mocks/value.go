@@ -160,4 +160,5 @@ func markSecrets(tree any) any {
 	return tree
 }
 
-func (v Value) equals(other Value) bool { return reflect.DeepEqual(v.tree, other.tree) }
+// Equal reports whether two values are the same, in what is secret too.
+func (v Value) Equal(other Value) bool { return reflect.DeepEqual(v.tree, other.tree) }

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/paddock/paddock/internal/names/naming"
 )
 
 const hidden = "[secret]"
@@ -70,6 +72,7 @@ func (s *Secret) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &secure) != nil || len(secure) != 1 || secure["secure"] == "" {
 		return errors.New("is not a string")
 	}
-	*s = Secret{&secretValue{input: pulumi.String(hidden), encrypted: true}}
+	// The digest lets a comparison of two plans see that the value was set anew.
+	*s = Secret{&secretValue{input: pulumi.String(hidden + naming.Digest(secure["secure"])), encrypted: true}}
 	return nil
 }

@@ -2,6 +2,7 @@
 package cost
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -15,7 +16,12 @@ const hoursPerMonth = 730
 // Cents is an amount of money. It prints, also as JSON, in dollars.
 type Cents int64
 
-func (c Cents) String() string { return fmt.Sprintf("%d.%02d", c/100, c%100) }
+func (c Cents) String() string {
+	if c < 0 {
+		return "-" + (-c).String()
+	}
+	return fmt.Sprintf("%d.%02d", c/100, c%100)
+}
 
 // MarshalJSON implements json.Marshaler.
 func (c Cents) MarshalJSON() ([]byte, error) { return []byte(c.String()), nil }
@@ -30,12 +36,29 @@ type Estimate struct {
 	OtherDate string `json:"otherDate"`
 	Hours     int    `json:"hours"`
 	Lines     []Line `json:"lines"`
-	// Total adds up the lines that have a price. Complete says whether all do.
-	Total    Cents    `json:"total"`
-	Complete bool     `json:"complete"`
+	Sum
+	// Clusters are the clusters' shares of the total. The rest is for what they have in common.
+	Clusters []Share  `json:"clusters"`
 	LeftOut  []string `json:"leftOut"`
+	// Change is the difference from the total before an edit, if there is one to compare with.
+	Change *Cents `json:"change,omitempty"`
 	// AtMax is the estimate with every autoscaled pool at its maximum, if a pool can grow. The rest is for their minimum.
 	AtMax *Estimate `json:"atMax,omitempty"`
+}
+
+// Sum adds up lines.
+type Sum struct {
+	// Total is for the lines that have a price. Complete says whether all do.
+	Total    Cents `json:"total"`
+	Complete bool  `json:"complete"`
+	// AtMost is true if the total counts spot instances.
+	AtMost bool `json:"atMost,omitempty"`
+}
+
+// Share is the cost of one cluster's nodes, disks and load balancers.
+type Share struct {
+	Name string `json:"name"`
+	Sum
 }
 
 // Line is the cost of one item, such as all instances of one type.
@@ -47,12 +70,43 @@ type Line struct {
 	Quantity int `json:"quantity"`
 	// Monthly is nil if the price is unknown.
 	Monthly *Cents `json:"monthly"`
+	// AtMost is true for spot instances, which are counted at their on-demand price.
+	AtMost bool `json:"atMost,omitempty"`
 }
 
 // Of estimates a stack's monthly cost. It covers the pricedTypes.
 func Of(o *overview.Overview) *Estimate {
+	e := estimate(o)
+	e.Clusters = sharesOf(o)
+	if grown := o.AtMax(); grown != nil {
+		e.AtMax = Of(grown)
+	}
+	return e
+}
+
+// Since sets Change, also for the pools at their maximum.
+func (e *Estimate) Since(before *Estimate) {
+	e.Change = new(e.Total - before.Total)
+	if e.AtMax != nil {
+		e.AtMax.Since(cmp.Or(before.AtMax, before))
+	}
+}
+
+func sharesOf(o *overview.Overview) []Share {
+	balancers := map[string][]overview.LoadBalancer{}
+	for _, balancer := range o.LoadBalancers {
+		balancers[balancer.Cluster] = append(balancers[balancer.Cluster], balancer)
+	}
+	shares := make([]Share, len(o.Clusters))
+	for i, cluster := range o.Clusters {
+		shares[i] = Share{cluster.Name, estimate(&overview.Overview{Clusters: o.Clusters[i : i+1], LoadBalancers: balancers[cluster.Name]}).Sum}
+	}
+	return shares
+}
+
+func estimate(o *overview.Overview) *Estimate {
 	e := &Estimate{
-		Currency: "USD", Region: priceRegion, Date: instancePrices().Date, OtherDate: otherPricesDate, Hours: hoursPerMonth, Lines: []Line{}, Complete: true,
+		Currency: "USD", Region: priceRegion, Date: instancePrices().Date, OtherDate: otherPricesDate, Hours: hoursPerMonth, Lines: []Line{}, Sum: Sum{Complete: true},
 		LeftOut: []string{
 			"traffic (also through NAT gateways and NLBs)", "RHEL's surcharge", "CPU credits", "volumes and load balancers that clusters create",
 			unpricedServices(), "existing resources", "tax",
@@ -74,9 +128,6 @@ func Of(o *overview.Overview) *Estimate {
 	e.add("balancers", "network load balancer", len(o.LoadBalancers), nlbHourly*hoursPerMonth)
 	e.add("addresses", "public IPv4 address", addresses, publicIPv4Hourly*hoursPerMonth)
 	e.addPrivateLink(o)
-	if grown := o.AtMax(); grown != nil {
-		e.AtMax = Of(grown)
-	}
 	return e
 }
 
@@ -96,10 +147,10 @@ func (e *Estimate) addInstances(all []overview.Instances) {
 		e.add("machines", name, onDemand[name], instancePrices().Hourly[name]*hoursPerMonth)
 	}
 	for _, name := range slices.Sorted(maps.Keys(spot)) {
-		e.add("machines", name+" spot", spot[name], unknown)
-	}
-	if len(spot) > 0 {
-		e.LeftOut = append([]string{"spot instances, whose price varies"}, e.LeftOut...)
+		if spot[name] > 0 {
+			e.add("machines", name+" spot", spot[name], instancePrices().Hourly[name]*hoursPerMonth)
+			e.Lines[len(e.Lines)-1].AtMost, e.AtMost = true, true
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(disks)) {
 		e.add("disks", name, disks[name], ebsMonthlyPerGiB[name])

@@ -10,18 +10,19 @@ import (
 
 	"github.com/paddock/paddock/internal/cli/overview"
 	"github.com/paddock/paddock/internal/cli/planner"
+	"github.com/paddock/paddock/internal/dev/declared"
 	"github.com/paddock/paddock/internal/dev/testkit"
 	"github.com/paddock/paddock/mocks"
 )
 
 func TestEveryResourceTypeIsPricedOrListed(t *testing.T) {
-	declared := declarableTypes(t)
+	declarable := declared.Types(t)
 	listed := map[string]int{}
 	for _, resourceType := range slices.Concat(pricedTypes, freeTypes, slices.Collect(maps.Keys(unpricedTypes))) {
 		listed[resourceType]++
 	}
 
-	for resourceType, position := range declared {
+	for resourceType, position := range declarable {
 		if listed[resourceType] == 0 {
 			t.Errorf("%s declares %q, which the cost estimate does not know. Add it to internal/cli/cost/types.go:\n"+
 				"  to freeTypes, if it has no charge of its own;\n"+
@@ -31,7 +32,7 @@ func TestEveryResourceTypeIsPricedOrListed(t *testing.T) {
 	}
 	for resourceType, count := range listed {
 		assert.Equal(t, 1, count, "%s is listed more than once in internal/cli/cost/types.go", resourceType)
-		assert.NotEmpty(t, declared[resourceType], "the library does not declare %s; remove it from internal/cli/cost/types.go", resourceType)
+		assert.NotEmpty(t, declarable[resourceType], "the library does not declare %s; remove it from internal/cli/cost/types.go", resourceType)
 	}
 }
 

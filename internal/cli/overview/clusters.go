@@ -32,6 +32,8 @@ type Pool struct {
 // Nodes are a pool's nodes in one zone.
 type Nodes struct {
 	Zone, SubnetID string
+	// MachineConfig is the name of their machine config. With a new one, Rancher replaces them.
+	MachineConfig string
 	// Count is an autoscaled pool's minimum, and Headroom is how many nodes the autoscaler may add to that.
 	Count, Headroom int
 }
@@ -97,6 +99,7 @@ func (c *Cluster) add(entry mocks.Value, config *mocks.Resource, securityGroupID
 	}
 	c.Pools[at].Nodes = append(c.Pools[at].Nodes, Nodes{
 		Zone: zoneOf(ec2), SubnetID: ec2.Get("subnetId").Text(), Count: entry.Get("quantity").Int(), Headroom: headroom(entry),
+		MachineConfig: entry.Get("machineConfig", "name").Text(),
 	})
 }
 

@@ -71,6 +71,13 @@ func (r reader) lookupResults(token string) []mocks.Value {
 	return results
 }
 
+// OwnerOf returns the component that a resource belongs to: hub, vault, bastion or a cluster's name. The second result is
+// set only in the last case.
+func OwnerOf(plan *mocks.Plan, resource *mocks.Resource) (owner, cluster string) {
+	r := reader{plan: plan}
+	return r.ownerOf(resource), r.clusterOf(resource)
+}
+
 // clusterOf returns the name of the cluster that a resource belongs to, or "".
 func (r reader) clusterOf(resource *mocks.Resource) string {
 	for ; resource != nil; resource = r.plan.ByURN(resource.Parent) {

@@ -42,30 +42,46 @@ func (f *Flags) Plan(path string, options ...mocks.Option) (*mocks.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	options = append([]mocks.Option{mocks.WithStack(stack.Name), mocks.WithConfig(stack.Config)}, options...)
+	outside, err := f.outside(stack)
+	if err != nil {
+		return nil, err
+	}
+	return f.run(stack, slices.Concat(options, outside)...)
+}
+
+// outside returns the options that describe what exists outside a stack, given one or more versions of its file.
+func (f *Flags) outside(stacks ...*stackfile.Stack) ([]mocks.Option, error) {
+	var options []mocks.Option
 	if f.Account != "" {
 		options = append(options, mocks.WithAccountFile(f.Account))
 	}
-	if f.Ref != "" {
-		from := hubStack(stack)
-		outputs, err := readOutputs(f.Ref)
-		if err != nil {
-			return nil, err
-		}
+	if f.Ref == "" {
+		return options, nil
+	}
+	outputs, err := readOutputs(f.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if account := outputs.Get(stackformat.RefOutput, "account").Text(); account != "" {
+		options = append(options, mocks.WithAccountID(account))
+	}
+	for _, stack := range stacks {
+		from := configOf(stack).Get("from").Text()
 		options = append(options, mocks.WithReference(from, outputs))
-		if account := outputs.Get(stackformat.RefOutput, "account").Text(); account != "" {
-			options = append(options, mocks.WithAccountID(account))
-		}
 		if from == "" {
 			stack.Warnings = append(stack.Warnings, "from: is not set, so --ref has no effect; set it, or leave the flag out")
 		}
 	}
+	return options, nil
+}
 
+// run runs the program once.
+func (f *Flags) run(stack *stackfile.Stack, options ...mocks.Option) (*mocks.Plan, error) {
+	options = append([]mocks.Option{mocks.WithStack(stack.Name), mocks.WithConfig(stack.Config)}, options...)
 	plan, err := mocks.Run(environment.Program, options...)
 	if err != nil {
 		if f.Account == "" && plan != nil && slices.ContainsFunc(plan.Lookups, missedExisting) {
-			err = fmt.Errorf("%w\n--account: is not given, so the plan's account is empty; "+
-				"describe the existing resources in a file, as docs/plan.md shows", err)
+			err = fmt.Errorf("%w\n--account: is not given, so the plan's account is empty; write the file with paddock account", err)
 		}
 		return nil, err
 	}
@@ -87,13 +103,13 @@ func missedExisting(lookup mocks.Lookup) bool {
 	return false
 }
 
-// hubStack returns the value of `from`. The program itself reports config that cannot be read.
-func hubStack(stack *stackfile.Stack) string {
+// configOf returns the value of paddock:environment. The program itself reports config that cannot be read.
+func configOf(stack *stackfile.Stack) mocks.Value {
 	var config mocks.Value
 	if json.Unmarshal([]byte(stack.Config[stackformat.EnvironmentKey]), &config) != nil {
-		return ""
+		return mocks.Value{}
 	}
-	return config.Get("from").Text()
+	return config
 }
 
 func readOutputs(path string) (mocks.Value, error) {

@@ -26,7 +26,7 @@ type Probe func(account []byte) (*mocks.Plan, error)
 // Probe prepares to plan a stack. Without the flag Ref, it asks outputsOf for the JSON outputs of the stack that `from` names.
 func (f *Flags) Probe(stack *stackfile.Stack, outputsOf func(stack string) ([]byte, error)) (Probe, error) {
 	options := []mocks.Option{mocks.WithStack(stack.Name), mocks.WithConfig(stack.Config)}
-	if from := hubStack(stack); from != "" {
+	if from := configOf(stack).Get("from").Text(); from != "" {
 		outputs, err := f.hubOutputs(from, outputsOf)
 		if err != nil {
 			return nil, err

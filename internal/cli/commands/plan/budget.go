@@ -11,23 +11,28 @@ import (
 	"github.com/paddock/paddock/internal/cli/quota"
 )
 
-func costs(o *overview.Overview) table {
-	estimate := cost.Of(o)
-	t := table{{"COST", "USD A MONTH", "FOR"}}
+func costs(o *overview.Overview, estimate *cost.Estimate) table {
+	t := table{{"COST", amount("USD A MONTH"), "FOR"}}
 	for _, category := range chunkBy(estimate.Lines, func(line cost.Line) string { return line.Part }) {
 		var (
-			sum             cost.Cents
-			priced, unknown []string
+			onDemand, spot        cost.Cents
+			exact, bound, unknown []string
 		)
 		for _, line := range category {
-			if line.Monthly == nil {
+			switch {
+			case line.Monthly == nil:
 				unknown = append(unknown, item(line))
-			} else {
-				sum, priced = sum+*line.Monthly, append(priced, item(line))
+			case line.AtMost:
+				spot, bound = spot+*line.Monthly, append(bound, item(line))
+			default:
+				onDemand, exact = onDemand+*line.Monthly, append(exact, item(line))
 			}
 		}
-		if priced != nil {
-			t.add(category[0].Part, amount(sum.String()), list(priced))
+		if exact != nil {
+			t.add(category[0].Part, amount(onDemand.String()), list(exact))
+		}
+		if bound != nil {
+			t.add(category[0].Part, amount("at most "+spot.String()), list(bound)+", at the on-demand price")
 		}
 		if unknown != nil {
 			t.add(category[0].Part, amount("unknown"), list(unknown))
@@ -37,22 +42,60 @@ func costs(o *overview.Overview) table {
 	if o.Region != estimate.Region {
 		basis += " (Paddock has none for " + o.Region + ")"
 	}
-	t.add("total", total(estimate), fmt.Sprintf("%d hours at %s: instances as of %s, the rest %s", estimate.Hours, basis, estimate.Date, estimate.OtherDate))
+	t.add("total", total(estimate.Sum), fmt.Sprintf("%d hours at %s: instances as of %s, the rest %s", estimate.Hours, basis, estimate.Date, estimate.OtherDate))
 	if estimate.AtMax != nil {
-		t.add("total at max", total(estimate.AtMax), "every autoscaled pool at its maximum; the rows above are for its minimum")
+		t.add("total at max", total(estimate.AtMax.Sum), "every autoscaled pool at its maximum; the rows above are for its minimum")
 	}
 	t.add("left out", "", strings.Join(estimate.LeftOut, "; "))
 	return t
 }
 
-func total(estimate *cost.Estimate) string {
-	if !estimate.Complete {
-		return amount("over " + estimate.Total.String())
+// clusterCosts has one row for all the clusters that cost the same.
+func clusterCosts(estimate *cost.Estimate) table {
+	t := table{{"BY CLUSTER", amount("USD A MONTH"), "FOR"}}
+	if len(estimate.Clusters) == 0 {
+		return t
 	}
-	return amount(estimate.Total.String())
+	type price struct{ atMin, atMax cost.Sum }
+	var prices []price
+	names, shared := map[price][]string{}, estimate.Total
+	for i, share := range estimate.Clusters {
+		p := price{share.Sum, cmp.Or(estimate.AtMax, estimate).Clusters[i].Sum}
+		if names[p] == nil {
+			prices = append(prices, p)
+		}
+		names[p], shared = append(names[p], share.Name), shared-share.Total
+	}
+	for _, p := range prices {
+		label, what := names[p][0], "its nodes, disks and load balancers"
+		if count := len(names[p]); count > 1 {
+			label, what = fmt.Sprintf("%d clusters", count), "each of "+list(names[p])
+		}
+		if p.atMax != p.atMin {
+			what += "; " + strings.TrimSpace(total(p.atMax)) + " at max"
+		}
+		t.add(label, total(p.atMin), what)
+	}
+	// Each share is rounded by itself, which leaves a few cents of a stack that has nothing but clusters.
+	if shared >= 100 {
+		t.add("the rest", amount(shared.String()), "the servers and the network")
+	}
+	return t
 }
 
-func amount(text string) string { return fmt.Sprintf("%13s", text) }
+func total(sum cost.Sum) string {
+	switch {
+	case sum.AtMost && !sum.Complete:
+		return amount("about " + sum.Total.String())
+	case sum.AtMost:
+		return amount("at most " + sum.Total.String())
+	case !sum.Complete:
+		return amount("over " + sum.Total.String())
+	}
+	return amount(sum.Total.String())
+}
+
+func amount(text string) string { return fmt.Sprintf("%16s", text) }
 
 func item(line cost.Line) string {
 	if line.Part == "disks" {

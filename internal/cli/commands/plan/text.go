@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paddock/paddock/internal/cli/cost"
 	"github.com/paddock/paddock/internal/cli/overview"
 	"github.com/paddock/paddock/mocks"
 )
 
 func writeText(out *bufio.Writer, plan *mocks.Plan) {
 	o := overview.Of(plan)
+	estimate := cost.Of(o)
 	_, _ = out.WriteString(headline(plan, o) + "\n")
-	for _, section := range []table{subnets(o), servers(o), pools(o), names(o), links(o), costs(o), quotas(o), warnings(plan)} {
+	for _, section := range []table{subnets(o), servers(o), pools(o), names(o), links(o), costs(o, estimate), clusterCosts(estimate), quotas(o), warnings(plan)} {
 		section.write(out)
 	}
 }

@@ -1,4 +1,5 @@
-package cost
+// Package declared finds the resource types that the library can declare, for tests of the tables that must know them all.
+package declared
 
 import (
 	"bytes"
@@ -40,9 +41,9 @@ type sourceScanner struct {
 	constructors map[string]map[string]string
 }
 
-// declarableTypes returns every resource type that the library can declare, each with one place that does so.
+// Types returns every resource type that the library can declare, each with one place that does so.
 // Paddock's components are left out, since they only group other resources.
-func declarableTypes(t *testing.T) map[string]string {
+func Types(t *testing.T) map[string]string {
 	s := sourceScanner{t: t, files: token.NewFileSet(), packages: libraryAndDependencies(t), constructors: map[string]map[string]string{}}
 	found := map[string]string{}
 	for _, pkg := range s.packages {
