@@ -69,6 +69,8 @@ func TestCompany(t *testing.T) {
 		assert.Equal(t, c.vpcRange(t, c.hub), c.vpcRange(t, c.prod))
 	})
 	t.Run("nodes have a way to Rancher", c.nodesReachRancher)
+	t.Run("the commands find a linked stack's environment", c.commandsFindTheLinkedEnvironment)
+	t.Run("a purge keeps to one stack", c.purgeKeepsToOneStack)
 	t.Run("nothing drifts", func(t *testing.T) {
 		for _, preview := range sideBySide(t, "preview --refresh --diff", c.hub, c.dev, c.prod) {
 			assert.NoError(t, preview.Err, preview.Output)

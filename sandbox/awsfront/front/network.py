@@ -118,6 +118,14 @@ def check_nat_gateway(call: Call) -> None:
         require(not address.eni, "Resource.AlreadyAssociated", f"{address.allocation_id} is already associated")
 
 
+@instead("ec2:DescribeNatGateways")
+def describe_nat_gateways(call: Call) -> Json:
+    """Apply the filters on tags, which moto ignores. The filters are those of EC2's API reference."""
+    fields = {"nat-gateway-id": "NatGatewayId", "state": "State", "subnet-id": "SubnetId", "vpc-id": "VpcId"}
+    found = forward(call).get("NatGateways", [])
+    return {"NatGateways": filtered(found, {"Filters": call.params.get("Filter", [])}, fields)}
+
+
 @after("ec2:DeleteNatGateway")
 def free_nat_gateway(call: Call, _: Json) -> None:
     """Free a deleted NAT gateway's ENI and Elastic IP, which moto keeps."""
