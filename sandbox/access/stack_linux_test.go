@@ -73,6 +73,7 @@ func TestAnEnvironmentBehindItsBastion(t *testing.T) {
 	t.Run("a shell after a drop", e.shellAfterADrop)
 	t.Run("the sshConfig output", e.sshConfig)
 	t.Run("a wrong host key", e.wrongHostKey)
+	t.Run("status after the bastion has died", e.deadBastion)
 	t.Run("sweep an add-on", e.sweepAddons)
 	t.Run("sweep and destroy", e.sweepAndDestroy)
 }

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,4 +24,18 @@ func (e *environment) status(t *testing.T) {
 	assert.Regexp(t, `hub-a +healthy`, output)
 	assert.Regexp(t, `apps2 +unknown`, output)
 	assert.Contains(t, output, "Rancher: does not answer: cannot read parameter /paddock/dev/access/tunnel-key")
+}
+
+// deadBastion follows the remedy that status gives.
+func (e *environment) deadBastion(t *testing.T) {
+	instance := regexp.MustCompile(`i-[0-9a-f]+`).FindString(e.must(t, e.paddock, "logs", "bastion"))
+	require.NoError(t, e.AWS.Do(region, "ec2:TerminateInstances", map[string]any{"InstanceIds": []string{instance}}, nil))
+	output, status := e.run(t, "", e.paddock, "status", "--json", "--timeout", "1m")
+	assert.Equal(t, 1, status)
+	remedy := regexp.MustCompile("`pulumi refresh --target '(.+?)'`").FindStringSubmatch(output)
+	require.NotNil(t, remedy, output)
+
+	e.must(t, "env", "PULUMI_SKIP_CHECKPOINTS=true", "pulumi", "refresh", "--yes", "--skip-preview", "--target", remedy[1])
+	e.stack.Up(t).Must(t)
+	assert.NotContains(t, e.must(t, e.paddock, "status", "--timeout", "1m"), instance)
 }

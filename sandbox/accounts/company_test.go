@@ -77,6 +77,7 @@ func TestCompany(t *testing.T) {
 			assert.Empty(t, preview.Changes(), preview.Output)
 		}
 	})
+	t.Run("status shows both accounts", c.statusShowsBothAccounts)
 	t.Run("a cluster's name is taken in every account", func(t *testing.T) {
 		twin := c.newStack(t, "twin", stackFile(t, "dev"))
 		twin.Edit(t, c.dev.account, c.prod.account)

@@ -38,7 +38,9 @@ func TestClusterOnARancherThatRuns(t *testing.T) {
 	}
 	assert.Subset(t, admitting, []string{"sg-061136613164c2680", "sg-0e720026369bdffc5"})
 	assert.NotContains(t, stack.Pulumi(t, "stack", "export"), server.Token)
-	assert.Regexp(t, `downstream +active .* 5 of 5 +5 `, a.status(t, stack))
+	status, err := a.Command(t.Context(), fixture.Paddock(t), "status", "--cwd", stack.Dir, "--stack", "qa", "--timeout", "1m").CombinedOutput()
+	assert.NoError(t, err, "%s", status)
+	assert.Regexp(t, `downstream +active .* 5 of 5 +5 `, string(status))
 
 	a.destroy(t, stack)
 	assert.Nil(t, server.Spec("qa-downstream"))

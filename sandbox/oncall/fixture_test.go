@@ -19,11 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paddock/paddock/internal/cli/status"
-	"github.com/paddock/paddock/internal/dev/testkit"
 	"github.com/paddock/paddock/internal/render/boot"
 	"github.com/paddock/paddock/sandbox"
 	"github.com/paddock/paddock/sandbox/awsfront"
-	"github.com/paddock/paddock/sandbox/internal/tools"
+	"github.com/paddock/paddock/sandbox/internal/fixture"
 	"github.com/paddock/paddock/sandbox/sandboxtest"
 )
 
@@ -38,11 +37,7 @@ type environment struct {
 }
 
 func newEnvironment(t *testing.T, stackFile string) *environment {
-	cache, err := tools.CacheDir()
-	require.NoError(t, err)
-	e := &environment{Sandbox: sandboxtest.Start(t, sandbox.Options{})}
-	e.paddock, err = tools.Build(t.Context(), testkit.Root("cmd", "paddock"), cache)
-	require.NoError(t, err)
+	e := &environment{Sandbox: sandboxtest.Start(t, sandbox.Options{}), paddock: fixture.Paddock(t)}
 	e.stack = e.Stack(t, "dev", stackFile)
 	return e
 }

@@ -23,7 +23,7 @@ func TestTheDocsShowTheRealScreen(t *testing.T) {
 	page, err := os.ReadFile(testkit.Root("docs", "on-call.md"))
 	require.NoError(t, err)
 	screen := Judge(&w.Facts).Text()
-	assert.True(t, strings.Contains(string(page), "```text\n"+screen+"```"), "docs/on-call.md should have:\n%s", screen)
+	assert.Contains(t, string(page), "```text\n"+screen+"```", "docs/on-call.md should have:\n%s", screen)
 }
 
 func TestALargeFleetFitsAScreen(t *testing.T) {
