@@ -103,6 +103,18 @@ func TestPrivateLinkOpensOnlyRancher(t *testing.T) {
 	})
 }
 
+// AWS refuses to delete a service that has endpoints, and Pulumi then deletes nothing that the service depends on.
+func TestTheEndpointServiceIsDeletedBeforeAllOfTheHub(t *testing.T) {
+	p := examples(t)["company.hub"].plan(t)
+	service := only(t, p.OfType(linkServiceType))
+	ofHub := where(p.Resources, func(r *mocks.Resource) bool {
+		return r != service && strings.HasPrefix(r.Name, "env.hub.") && !strings.HasPrefix(r.Type, "paddock:")
+	})
+	for _, r := range append(some(t, ofHub), only(t, p.OfType(instanceType))) {
+		assert.True(t, p.DependsOn(service, r), r.URN)
+	}
+}
+
 func TestAPrivateLinkThatCannotWorkIsRefused(t *testing.T) {
 	for want, change := range map[string]func(object){
 		`hub.privateLink.accounts[0]: "2109" is not an AWS account's ID`:    setPrivateLink(object{"accounts": list{"2109"}}),

@@ -54,10 +54,10 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 // construct plans even if there are earlier errors, so that all are reported together. It then declares nothing.
 func construct(ctx *pulumi.Context, name string, args *Args, earlier error, isWholeProgram bool, opts []pulumi.ResourceOption) (*Environment, error) {
 	env := &Environment{Clusters: map[string]*cluster.Rke2Cluster{}}
-	var guard destroyGuard
+	var children component.Children
 	own := *cmp.Or(args, &Args{})
 	if own.Protect || own.From != "" { // The other stack may set protect.
-		opts = append(slices.Clip(opts), guard.watch())
+		opts = append(slices.Clip(opts), children.Watch())
 	}
 	builder, err := component.Begin(ctx, "paddock:environment:Environment", name, env, opts)
 	if err != nil {
@@ -91,7 +91,7 @@ func construct(ctx *pulumi.Context, name string, args *Args, earlier error, isWh
 	}
 	env.watchRemovals(builder, own, isWholeProgram)
 	builder.OnDeclareWithOutputs(func() pulumi.Map {
-		guard.declare(builder, env.Connection.Settings.Protect)
+		declareDestroyGuard(builder, &children, env.Connection.Settings.Protect)
 		env.outputs = env.collectOutputs(builder)
 		return env.outputs
 	})

@@ -40,16 +40,20 @@ type Hub struct {
 	// ca declares the environment's CA when Rancher or Vault first needs it.
 	ca          func() *certificateAuthority
 	bucketReady []pulumi.Resource
+	// children are collected only for the endpoint service.
+	children component.Children
 }
 
 // NewHub installs Rancher on servers of its own, or connects to args.Existing.
 func NewHub(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*Hub, error) {
-	hub := &Hub{}
+	hub, own := &Hub{}, *cmp.Or(args, &Args{})
+	if own.PrivateLink != nil {
+		opts = append(slices.Clip(opts), hub.children.Watch())
+	}
 	builder, err := component.Begin(ctx, "paddock:hub:Hub", name, hub, opts)
 	if err != nil {
 		return nil, err
 	}
-	own := *cmp.Or(args, &Args{})
 	own.Settings.Name = cmp.Or(own.Settings.Name, name)
 	s, usable := site.Open(builder, own.Settings, own.Topology)
 	hub.ca = sync.OnceValue(func() *certificateAuthority { return declareCA(s) })
@@ -97,7 +101,7 @@ func (h *Hub) plan(s *site.Site, args Args) {
 	versions.WarnOfFaults(s.Field.Key("rancherVersion"), connection.RancherVersion)
 	checkMirrorPasswords(s, args.Existing == nil)
 	var declareRancher func()
-	rancher := pinvalue.NewRancher
+	declareEndpointService, rancher := func() {}, pinvalue.NewRancher
 	if args.Existing != nil {
 		declareRancher = h.planExisting(s, args)
 		rancher = connection.URL
@@ -105,7 +109,8 @@ func (h *Hub) plan(s *site.Site, args Args) {
 			s.Field.Root().Key("rancherCidrs").Warnf("has no effect on an existing Rancher; allow these CIDRs in its own firewall, and remove the key")
 		}
 	} else {
-		declareRancher = h.planOwn(s, args)
+		own := h.planOwn(s, args)
+		declareRancher, declareEndpointService = own.declare, own.declareEndpointService
 		h.checkSecretFits(s, args)
 	}
 	declareSSO, declareManifests := h.planSSO(s, args), h.planManifests(s, args)
@@ -123,6 +128,7 @@ func (h *Hub) plan(s *site.Site, args Args) {
 		declareRegistrySecrets(s, connection)
 		declareSSO()
 		declareManifests()
+		declareEndpointService()
 		return pulumi.Map{"url": pulumi.String(connection.URL)}
 	})
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/config/check"
-	"github.com/paddock/paddock/internal/resources/balancer"
 	"github.com/paddock/paddock/network"
 )
 
@@ -125,7 +124,9 @@ func (r *ownRancher) namesRegions() bool {
 	return r.args.PrivateLink != nil && (len(r.args.PrivateLink.Regions) > 0 || r.saved.NamedRegions)
 }
 
-func (r *ownRancher) declareEndpointService(nlb *balancer.Balancer) {
+// declareEndpointService must be called last. AWS refuses to delete a service that has endpoints. The service depends on all of the
+// hub, so that this refusal ends a destroy while Rancher, its sign-on and its manifests are still whole.
+func (r *ownRancher) declareEndpointService() {
 	service := r.hub.Connection.EndpointService
 	if service == nil {
 		return
@@ -135,7 +136,7 @@ func (r *ownRancher) declareEndpointService(nlb *balancer.Balancer) {
 		principals = append(principals, pulumi.String("arn:"+r.site.Identity.Partition+":iam::"+id+":root"))
 	}
 	args := &ec2.VpcEndpointServiceArgs{
-		NetworkLoadBalancerArns: pulumi.StringArray{nlb.Outputs().ARN},
+		NetworkLoadBalancerArns: pulumi.StringArray{r.hub.LoadBalancers.Internal.ARN},
 		AllowedPrincipals:       principals,
 		// Otherwise every new stack would wait for somebody in the hub's account.
 		AcceptanceRequired:      pulumi.Bool(false),
@@ -145,6 +146,6 @@ func (r *ownRancher) declareEndpointService(nlb *balancer.Balancer) {
 	if r.namesRegions() { // AWS adds the service's own region to the list, and refuses to remove it.
 		args.SupportedRegions = pulumi.ToStringArray(service.Regions)
 	}
-	service.Name = component.NewChild(r.site.Builder, ec2.NewVpcEndpointService, "private-link", args, component.DependsOn(nlb.Ready)).ServiceName
+	service.Name = component.NewChild(r.site.Builder, ec2.NewVpcEndpointService, "private-link", args, pulumi.DependsOn(r.hub.children.Declared())).ServiceName
 	service.VpcID = r.site.Topology.VpcID
 }

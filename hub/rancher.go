@@ -48,8 +48,8 @@ type rancherState struct {
 	NamedRegions bool `json:"namedRegions,omitempty"`
 }
 
-// planOwn plans Rancher on servers of its own, and returns the function that declares it.
-func (h *Hub) planOwn(s *site.Site, args Args) func() {
+// planOwn plans Rancher on servers of its own.
+func (h *Hub) planOwn(s *site.Site, args Args) *ownRancher {
 	r := &ownRancher{
 		site: s, servers: servers.Plan(s, args.serversSpec()), hub: h, args: args, host: s.HostName("rancher"),
 		saved: component.LoadState[rancherState](s.Builder, s.Settings.Name, "rancher"),
@@ -73,7 +73,7 @@ func (h *Hub) planOwn(s *site.Site, args Args) func() {
 	chartcheck.Rancher(s.Field.Key("chartValues"), args.ChartValues, r.mayPredateChecks())
 	r.planAccess()
 	r.planPrivateLink()
-	return r.declare
+	return r
 }
 
 func (r *ownRancher) checkChartIsPublic(version string) {
@@ -164,7 +164,6 @@ func (r *ownRancher) declareNLBs() []pulumi.Resource {
 	// Rancher is this NLB's only listener, and so all that an endpoint can reach.
 	spec := balancer.Spec{Subnets: r.servers.OneSubnetPerZone(), OpenToPrivateLink: r.args.PrivateLink != nil}
 	internal := r.servers.DeclareNLB(spec, "rancher", listener, r.args.HostedZones)
-	r.declareEndpointService(internal)
 	r.hub.LoadBalancers.Internal = internal.Outputs()
 	// The hub's own agents dial Rancher's name as soon as they start, and a missing name is cached for 15 minutes.
 	r.servers.Launch.DependOn(internal.Ready...)
