@@ -65,7 +65,7 @@ func TestAnEditIsReviewedInTheUsersTerms(t *testing.T) {
 		"another CIDR": {"{}", "adminCidrs: [203.0.113.8/32]", []string{"The edit changes who has access.",
 			"203.0.113.7/32 loses bastion ssh on 22", "203.0.113.8/32 gains hub internal balancer on 443"}},
 		"another account": {"hub: {privateLink: {accounts: ['210987654321']}}", "hub: {privateLink: {accounts: ['310987654321']}}", []string{
-			"The edit changes who has access.", "account 210987654321 loses Rancher through PrivateLink from us-east-1 account 310987654321 gains"}},
+			"The edit changes who has access.", "account 210987654321 loses the right to create an endpoint for Rancher in us-east-1 account 310987654321 gains"}},
 		"an SSH key": {"{}", "sshKeys: ['" + reviewedKey + " laptop']", []string{"The edit changes who has access.", " laptop gains SSH to the bastion and the servers"}},
 		"a node's SSH key": {onCluster("ssh: {keys: ['" + reviewedKey + "']}"), "{}", []string{"The edit changes who has access and replaces every node over three runs.",
 			"main loses SSH to the nodes"}},

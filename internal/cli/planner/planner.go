@@ -4,6 +4,7 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -55,6 +56,10 @@ func (f *Flags) outside(stacks ...*stackfile.Stack) ([]mocks.Option, error) {
 	if f.Account != "" {
 		options = append(options, mocks.WithAccountFile(f.Account))
 	}
+	account := accountOfRole(stacks[len(stacks)-1])
+	if account != "" {
+		options = append(options, mocks.WithAccountID(account))
+	}
 	if f.Ref == "" {
 		return options, nil
 	}
@@ -62,8 +67,8 @@ func (f *Flags) outside(stacks ...*stackfile.Stack) ([]mocks.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	if account := outputs.Get(stackformat.RefOutput, "account").Text(); account != "" {
-		options = append(options, mocks.WithAccountID(account))
+	if hubs := outputs.Get(stackformat.RefOutput, "account").Text(); hubs != "" && account == "" {
+		options = append(options, mocks.WithAccountID(hubs))
 	}
 	for _, stack := range stacks {
 		from := configOf(stack).Get("from").Text()
@@ -73,6 +78,21 @@ func (f *Flags) outside(stacks ...*stackfile.Stack) ([]mocks.Option, error) {
 		}
 	}
 	return options, nil
+}
+
+var roleARN = regexp.MustCompile(`^arn:[a-z-]+:iam::(\d{12}):role/`)
+
+// accountOfRole returns the account of the stack's aws:assumeRole, or "". A stack in the hub's VPC can only be in the hub's account.
+func accountOfRole(stack *stackfile.Stack) string {
+	if config := configOf(stack); config.Get("from").IsSet() && !config.Get("network").IsSet() {
+		return ""
+	}
+	var assumed struct{ RoleARN string }
+	_ = json.Unmarshal([]byte(stack.Config["aws:assumeRole"]), &assumed) // The AWS provider reports one that cannot be read.
+	if match := roleARN.FindStringSubmatch(assumed.RoleARN); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // run runs the program once.

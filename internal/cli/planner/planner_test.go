@@ -1,6 +1,9 @@
 package planner_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +11,7 @@ import (
 
 	"github.com/paddock/paddock/internal/cli/planner"
 	"github.com/paddock/paddock/internal/dev/testkit"
+	"github.com/paddock/paddock/mocks"
 	"github.com/paddock/paddock/validation"
 )
 
@@ -31,4 +35,30 @@ func TestAForgottenAccountFileIsNamed(t *testing.T) {
 			assert.NotContains(t, err.Error(), hint, c)
 		}
 	}
+}
+
+func TestAStackIsPlannedInTheAccountOfItsRole(t *testing.T) {
+	write := func(name, text string) string {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		return path
+	}
+	hub, err := new(planner.Flags).Plan(testkit.Root("examples", "company", "Pulumi.hub.yaml"))
+	require.NoError(t, err)
+	flags := planner.Flags{Ref: write("hub.json", hub.Outputs.String())}
+	plan := func(account, network string) (*mocks.Plan, error) {
+		return flags.Plan(write("Pulumi.qa.yaml", fmt.Sprintf(`config:
+  aws:region: us-east-2
+  aws:assumeRole: {roleArn: "arn:aws:iam::%s:role/deployer"}
+  paddock:environment: {from: acme/company/hub, %s clusters: {apps: {version: v1.34.10+rke2r1}}}
+`, account, network)))
+	}
+
+	for network, account := range map[string]string{"network: {},": "444455556666", "": "123456789012"} {
+		planned, err := plan("444455556666", network)
+		require.NoError(t, err)
+		assert.Equal(t, account, planned.Outputs.Get("ref", "account").Text())
+	}
+	_, err = plan("777788889999", "network: {},")
+	assert.ErrorContains(t, err, "does not allow the account 777788889999")
 }

@@ -95,6 +95,7 @@ func (r *reviewer) networkGrants(o *overview.Overview) []grant {
 	return grants
 }
 
+// privateLinkGrants are rights to create an endpoint, since AWS leaves those that exist connected.
 func privateLinkGrants(o *overview.Overview) []grant {
 	if o.EndpointService == nil {
 		return nil
@@ -102,7 +103,7 @@ func privateLinkGrants(o *overview.Overview) []grant {
 	var grants []grant
 	for _, account := range o.EndpointService.Accounts {
 		for _, region := range append([]string{o.Region}, o.EndpointService.OtherRegions...) {
-			grants = append(grants, grant{who: "account " + account, what: "Rancher through PrivateLink from", detail: region})
+			grants = append(grants, grant{who: "account " + account, what: "the right to create an endpoint for Rancher in", detail: region})
 		}
 	}
 	return grants
