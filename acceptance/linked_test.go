@@ -109,7 +109,9 @@ func TestALinkedStackReachesRancherByItsOwnEndpoint(t *testing.T) {
 	assert.Equal(t, text(bucket, "bucket"), text(cluster, "rkeConfig", "etcd", "s3Config", "bucket"))
 	assert.Equal(t, map[string]string{"Company": "acme", "paddock:environment": "corp-dev"}, bucket.Inputs.Get("tags").TextMap())
 
-	sameResources(t, p.Resources, sameRange.joining(t, hub, mocks.WithPrevious(p.Plan)).Resources)
+	again := sameRange.joining(t, hub, mocks.WithPrevious(p.Plan))
+	sameResources(t, p.Resources, again.Resources)
+	assert.Equal(t, []string{"vpcs"}, only(t, again.with(zoneType, "name", linkedRancher)).IgnoreChanges, "a VPC that was associated later stays")
 	assert.Len(t, sameRange.joining(t, hub, mocks.WithPreview()).Resources, len(p.Resources), "a preview shows all that is made")
 }
 
@@ -238,6 +240,14 @@ func TestALinkedStackBorrowsAVPC(t *testing.T) {
 	p.none(t, vpcType, subnetType)
 	assert.Equal(t, at(network.(object), "existing")["vpcId"], text(rancherEndpoint(t, p), "vpcId"))
 	borrowing.joining(t, hub, inAccount, mocks.WithPrevious(p.Plan))
+
+	t.Run("and its endpoint stays when a zone gets a second subnet", func(t *testing.T) {
+		subnets := func(p *planned) []string { return rancherEndpoint(t, p).Inputs.Get("subnetIds").Texts() }
+		all := at(network.(object), "existing")["privateSubnetIds"].(list)
+		first := borrowing.setting(t, object{"network.existing.privateSubnetIds": all[3:]}).joining(t, hub, inAccount)
+		require.NotEqual(t, subnets(p), subnets(first))
+		assert.Equal(t, subnets(first), subnets(borrowing.joining(t, hub, inAccount, mocks.WithPrevious(first.Plan))))
+	})
 
 	other := borrowing.setting(t, object{"domain": "qa.example.com"})
 	other.name = "qa"

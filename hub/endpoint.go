@@ -12,6 +12,7 @@ import (
 	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/config/check"
 	"github.com/paddock/paddock/internal/names/naming"
+	"github.com/paddock/paddock/internal/resources/placement"
 	"github.com/paddock/paddock/internal/resources/rke2"
 	"github.com/paddock/paddock/internal/resources/site"
 	"github.com/paddock/paddock/network"
@@ -103,6 +104,13 @@ type endpointPlan struct {
 	subnets  []network.Subnet
 }
 
+// endpointState keeps the endpoint in its subnets when their zones get more. It is a stored format.
+type endpointState struct {
+	Subnets []string `json:"subnets"`
+}
+
+const endpointStateKey = "endpoint"
+
 func (p *endpointPlan) plan() {
 	s := p.site
 	if p.checkAllowed() && s.HasSubnets() && p.checkVPC() {
@@ -128,6 +136,8 @@ func (p *endpointPlan) declare() pulumi.Map {
 	allowed := s.AllowFromGroup("members", connection.Members, group, https, "nodes register with Rancher")
 	s.AllowFromCIDRs(s.Settings.RancherCIDRs, group, https, "Rancher for its users")
 	vpcEndpoint := p.declareVPCEndpoint(group)
+	s.Builder.SaveState(s.Settings.Name, endpointStateKey, component.JSONInput(endpointState{placement.Keys(p.subnets)}), s.Settings.Tags,
+		pulumi.DependsOn([]pulumi.Resource{vpcEndpoint}))
 	p.endpoint.ID, p.endpoint.SecurityGroup = vpcEndpoint.ID().ToStringOutput(), group
 
 	connection.Ready = slices.Concat(p.hub.Ready, declareBackupBucket(s), allowed, []pulumi.Resource{vpcEndpoint, p.declareName(vpcEndpoint)})
@@ -171,7 +181,7 @@ func (p *endpointPlan) declareName(vpcEndpoint *ec2.VpcEndpoint) pulumi.Resource
 		Comment: pulumi.String(p.zoneComment()),
 		Vpcs:    route53.ZoneVpcArray{route53.ZoneVpcArgs{VpcId: s.Topology.VpcID}},
 		Tags:    component.Tags(s.Settings.Tags),
-	})
+	}, s.Builder.KeepZoneAssociations(s.Settings.Name, p.host, s.Topology.VpcID))
 	regional := vpcEndpoint.DnsEntries.Index(pulumi.Int(0)) // The zonal names follow it.
 	return component.NewChild(s.Builder, route53.NewRecord, "rancher", &route53.RecordArgs{
 		ZoneId: zone.ZoneId,

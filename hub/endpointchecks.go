@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/route53"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/component/account"
 	"github.com/paddock/paddock/internal/config/check"
 	"github.com/paddock/paddock/internal/resources/placement"
@@ -93,7 +94,8 @@ func (p *endpointPlan) chooseSubnets() {
 		field.Warnf("this plan cannot tell which zones are the hub's %s; list the account's AvailabilityZones in the account file", strings.Join(hubZones, ", "))
 		usable = slices.Sorted(maps.Keys(ids))
 	}
-	private := placement.OnePerZone(p.site.Topology, false, nil)
+	saved := component.LoadState[endpointState](p.site.Builder, p.site.Settings.Name, endpointStateKey)
+	private := placement.OnePerZone(p.site.Topology, false, saved.Subnets)
 	p.subnets = slices.DeleteFunc(slices.Clone(private), func(subnet network.Subnet) bool { return !slices.Contains(usable, subnet.Zone) })
 	switch {
 	case len(usable) == 0:

@@ -268,7 +268,7 @@ func (p *dnsPlan) declare(associate bool) {
 			Vpcs:         route53.ZoneVpcArray{route53.ZoneVpcArgs{VpcId: p.topology.VpcID}},
 			ForceDestroy: pulumi.Bool(!p.settings.Protect),
 			Tags:         component.Tags(p.settings.Tags.With(tagging.Environment(p.settings.Name))),
-		}, p.keepAssociations()).ZoneId
+		}, p.builder.KeepZoneAssociations(p.settings.Name, p.settings.Domain, p.topology.VpcID)).ZoneId
 		return
 	}
 	if p.zones.PrivateID = p.spec.PrivateZoneIDInput; p.spec.PrivateZoneID != "" {
