@@ -60,7 +60,7 @@ func (r *reader) attempt(action, subject, topic string, call func() error) {
 
 func (r *reader) once(action, subject string, call func() error) error {
 	if r.failure != nil || r.refused[action] || r.asked[[2]string{action, subject}] {
-		return nil
+		return nil //nolint:nilerr // The earlier failure is reported once.
 	}
 	r.asked[[2]string{action, subject}] = true
 	err := call()
