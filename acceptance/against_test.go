@@ -124,6 +124,8 @@ func TestAnEditIsRefusedAsPulumiWouldRefuseIt(t *testing.T) {
 	}
 	assert.Regexp(t, `^--against: .*base.yaml cannot be planned.*\nbastion.enabeld: `, smallest.against(t, withOptions(t, "bastion: {enabeld: true}")).stderr)
 	assert.Contains(t, smallest.command(t, "--against", "absent.yaml").stderr, "cannot read the stack file")
+	assert.Empty(t, paddock("plan", "absent.yaml", "--against", smallest.save(t)).stdout, "a missing file is no refused edit")
+	assert.Contains(t, stack{name: "dev"}.against(t, smallest).stdout, "the stack file is empty")
 	assert.Contains(t, smallest.command(t, "--markdown").stderr, "add --against")
 }
 

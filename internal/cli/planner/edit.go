@@ -1,11 +1,13 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/paddock/paddock/internal/cli/diff"
 	"github.com/paddock/paddock/internal/config/stackfile"
 	"github.com/paddock/paddock/mocks"
+	"github.com/paddock/paddock/validation"
 )
 
 // Edit is the way from one stack file to another.
@@ -28,8 +30,10 @@ func (f *Flags) PlanEdit(oldPath, newPath string) (*Edit, error) {
 		return nil, blameOld(err)
 	}
 	edited, err := stackfile.Read(newPath)
-	if err != nil {
-		return &Edit{Refusal: err}, nil
+	if mistakes, found := errors.AsType[validation.Errors](err); found {
+		return &Edit{Refusal: mistakes}, nil
+	} else if err != nil {
+		return nil, err
 	}
 	old.Name = edited.Name // Whatever a copy of the file is called, it is the same stack.
 
