@@ -86,6 +86,13 @@ func TestCompany(t *testing.T) {
 		assert.Error(t, refused.Err)
 		assert.Contains(t, refused.Output, "Rancher has a cluster named corp-dev-apps already")
 	})
+	t.Run("a destroy of the hub stops before it deletes any of it", func(t *testing.T) {
+		refused := c.hub.Destroy(t)
+		assert.Error(t, refused.Err)
+		assert.Contains(t, refused.Output, "ExistingVpcEndpointConnections")
+		assert.Empty(t, c.Snapshot(t).In(c.hub.account).Changes(hubAlone))
+		assert.Empty(t, refused.Where(func(step sandboxtest.Step) bool { return strings.HasPrefix(step.Type, "rancher2:") }))
+	})
 
 	for _, destroy := range sideBySide(t, "destroy", c.dev, c.prod) {
 		assertBefore(t, "nodes can be drained until they are gone", destroy.Must(t).Of(clusterType), wayToRancher(t, destroy))
