@@ -305,7 +305,7 @@ func TestNetworkCannotComeOrGoBesideFrom(t *testing.T) {
 	linked := linkedStack.replace(t, "us-east-2", "us-east-1")
 	plain := linked.replace(t, "    network: {}\n", "")
 	for want, edit := range map[string][2]stack{
-		"was the VPC of another stack and cannot become a VPC of its own": {plain, linked},
+		"was the VPC of another stack and cannot become a VPC of its own": {plain, linked.replace(t, "network: {}", "network: {cidr: 10.9.0.0/16}")},
 		"was a VPC of its own and cannot become the VPC of another stack": {linked, plain},
 	} {
 		before := edit[0].joining(t, hub, inHubAccount, mocks.WithPrevious(hub.Plan))
@@ -316,4 +316,22 @@ func TestNetworkCannotComeOrGoBesideFrom(t *testing.T) {
 
 	_, err := linked.tryJoining(t, hub, mocks.WithPrevious(linked.joining(t, hub, inHubAccount).Plan))
 	assert.ErrorContains(t, err, "was the account 111122223333 and cannot become the account 210987654321")
+}
+
+// The first release took `network: {}` beside from, and ignored it.
+func TestARunningStackWithAnEmptyNetworkStaysInTheHubsVPC(t *testing.T) {
+	inHubAccount := mocks.WithAccountID(hubAccountID)
+	withKey := linkedStack.replace(t, "us-east-2", "us-east-1")
+	plain := withKey.replace(t, "    network: {}\n", "")
+	withoutPrivateLink := linkHub.edit(t, func(environment object) { delete(at(environment, "hub"), "privateLink") })
+	for _, hubStack := range []stack{linkHub, withoutPrivateLink} {
+		hub := hubStack.plan(t, inHubAccount)
+		running := plain.joining(t, hub, inHubAccount, mocks.WithPrevious(hub.Plan))
+		want := plain.joining(t, hub, inHubAccount, mocks.WithPrevious(running.Plan))
+
+		got := withKey.joining(t, hub, inHubAccount, mocks.WithPrevious(running.Plan))
+		inputs := func(r *mocks.Resource) string { return r.URN + " " + r.Inputs.String() }
+		assert.Equal(t, collect(want.Resources, inputs), collect(got.Resources, inputs))
+		assert.Contains(t, strings.Join(got.Warnings, "\n"), "network: has no effect, since this stack's clusters run in the hub's VPC")
+	}
 }

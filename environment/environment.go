@@ -169,14 +169,17 @@ func wantsBastion(args Args, topology *network.Topology) bool {
 // join takes the network and the hub from another stack.
 func (e *Environment) join(builder *component.Builder, stack string) error {
 	// The component's name stays the same when that stack is renamed.
-	ref, err := readRef(builder.NestedContext(builder.Field.Key("from")), builder.ChildName("from"), stack, wholeEnvironment, builder.Parent())
-	if err != nil || ref.Connection == nil {
-		return err
+	ref, err := readRef(builder.NestedContext(builder.Field.Key("from")), builder.ChildName("from"), stack, always(wholeEnvironment), builder.Parent())
+	if err == nil && ref.Connection != nil {
+		e.useEnvironment(builder, ref)
 	}
+	return err
+}
+
+func (e *Environment) useEnvironment(builder *component.Builder, ref *Ref) {
 	e.Topology, e.Connection, e.VaultConnection = ref.Topology, ref.Connection, ref.VaultConnection
 	builder.ImmutableIdentity(e.Connection.Settings.Name, e.Connection.Settings.Domain)
 	pinNetworkKind(builder, builder.Field.Key("from"), pinvalue.ReferencedVPC)
-	return nil
 }
 
 func (e *Environment) planCluster(builder *component.Builder, name string, spec cluster.Spec) (err error) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
+	"strings"
 
 	"github.com/paddock/paddock/hub"
 	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/config/check"
 	"github.com/paddock/paddock/internal/config/stackformat"
 	"github.com/paddock/paddock/internal/names/naming"
+	"github.com/paddock/paddock/internal/resources/roster"
 	"github.com/paddock/paddock/settings"
 )
 
@@ -51,13 +53,45 @@ func (a *Args) checkLinkedAlone(root check.Field) {
 	root.Key("network").Add(a.Network.Validate())
 }
 
+// hasOnlyAnEmptyNetwork reports whether `network: {}` is all that makes the stack a linked one. The first release ignored that key
+// beside from, so a stack that runs in the hub's VPC may have it.
+func (a Args) hasOnlyAnEmptyNetwork() bool {
+	a.OwnNetwork = false
+	return !a.isLinked() && check.Run(a.checkKeysBesideFrom) == nil
+}
+
+// runsInVPCOf reports whether this stack has built one of its clusters in the other stack's environment.
+func (a *Args) runsInVPCOf(builder *component.Builder, stored storedRef) bool {
+	identity, _ := builder.Account.Identity(check.New()) // The ref's check reports a failure.
+	if identity.ID != stored.Account || identity.Region != stored.Region {
+		return false
+	}
+	for name, saved := range roster.Saved(builder, stored.Settings.Name) {
+		if _, listed := a.Clusters[name]; listed && strings.TrimRight(saved.Owner, "+") == builder.Ctx.Project()+"/"+builder.Ctx.Stack() {
+			return true
+		}
+	}
+	return false
+}
+
 // link plans this stack's own network, and its endpoint for the hub in another stack.
 func (e *Environment) link(builder *component.Builder, args Args) error {
 	from := builder.Field.Key("from")
-	ref, err := readRef(builder.NestedContext(from), builder.ChildName("from"), args.From, rancherOnly, builder.Parent())
+	ref, err := readRef(builder.NestedContext(from), builder.ChildName("from"), args.From, func(stored storedRef) refScope {
+		if args.hasOnlyAnEmptyNetwork() && args.runsInVPCOf(builder, stored) {
+			return wholeEnvironment
+		}
+		return rancherOnly
+	}, builder.Parent())
 	if err != nil || ref.Connection == nil {
 		args.checkLinkedAlone(builder.Field)
 		return err
+	}
+	if ref.Topology != nil {
+		builder.Field.Key("network").Warnf("has no effect, since this stack's clusters run in the hub's VPC and cannot move; " +
+			"remove it, as paddock ssh, status, sweep, recover and purge take it for a VPC of the stack's own")
+		e.useEnvironment(builder, ref)
+		return nil
 	}
 	hubs := ref.Connection.Settings
 	args.Name, args.Domain = cmp.Or(args.Name, naming.LinkedEnvironment(hubs.Name, builder.Ctx.Stack())), cmp.Or(args.Domain, hubs.Domain)

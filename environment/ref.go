@@ -32,12 +32,12 @@ type Ref struct {
 // ReadRef reads the outputs "ref" and "token" of a stack, named as org/project/stack, that called [Environment.Export].
 // The stack's name becomes the component's: after renaming that stack, pass an alias. Read a stack only once.
 func ReadRef(ctx *pulumi.Context, stack string, opts ...pulumi.ResourceOption) (*Ref, error) {
-	return readRef(ctx, cmp.Or(stack, "ref"), stack, wholeEnvironment, opts...)
+	return readRef(ctx, cmp.Or(stack, "ref"), stack, always(wholeEnvironment), opts...)
 }
 
 // ReadHub is [ReadRef] for a program in another VPC, account or region. It reads only Rancher's part, for hub.NewEndpoint.
 func ReadHub(ctx *pulumi.Context, stack string, opts ...pulumi.ResourceOption) (*hub.Connection, error) {
-	ref, err := readRef(ctx, cmp.Or(stack, "ref"), stack, rancherOnly, opts...)
+	ref, err := readRef(ctx, cmp.Or(stack, "ref"), stack, always(rancherOnly), opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,11 @@ const (
 	rancherOnly
 )
 
-func readRef(ctx *pulumi.Context, name, stack string, scope refScope, opts ...pulumi.ResourceOption) (*Ref, error) {
+func always(scope refScope) func(storedRef) refScope {
+	return func(storedRef) refScope { return scope }
+}
+
+func readRef(ctx *pulumi.Context, name, stack string, scopeFor func(storedRef) refScope, opts ...pulumi.ResourceOption) (*Ref, error) {
 	ref := &Ref{}
 	builder, err := component.Begin(ctx, "paddock:environment:Ref", name, ref, opts)
 	if err != nil {
@@ -67,8 +71,10 @@ func readRef(ctx *pulumi.Context, name, stack string, scope refScope, opts ...pu
 		if err != nil {
 			return nil, err
 		}
-		if stored, token, ok := readOutputs(builder, reference, stack); ok && stored.check(builder, stack, scope) {
-			ref.plan(builder, stored, token, scope)
+		if stored, token, ok := readOutputs(builder, reference, stack); ok {
+			if scope := scopeFor(stored); stored.check(builder, stack, scope) {
+				ref.plan(builder, stored, token, scope)
+			}
 		}
 	}
 	return component.Finish(builder, ref)
