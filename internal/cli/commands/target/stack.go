@@ -111,6 +111,12 @@ func addProjectConfig(values config.Map, project *workspace.Project) error {
 }
 
 func pickSettings(values config.Map, file string) (stackSettings, error) {
+	// Pulumi gives a program every object as JSON, so one that is written as a JSON string means the same.
+	for _, key := range []config.Key{config.MustMakeKey("paddock", "environment"), config.MustMakeKey("aws", "assumeRole")} {
+		if text, _ := values[key].Value(config.NopDecrypter); !values[key].Secure() && json.Valid([]byte(text)) {
+			values[key] = config.NewObjectValue(text)
+		}
+	}
 	var mistakes []error
 	get := func(namespace, name string) string {
 		value, _, err := values.Get(config.MustMakeKey(namespace, name), true)

@@ -49,6 +49,7 @@ var files = map[string]string{
 	"infra/Pulumi.hidden.yaml":   "config:\n  paddock:environment: {name: {secure: v1:x}}",
 	"infra/Pulumi.own.yaml":      "config:\n  aws:profile: ops",
 	"infra/Pulumi.assumes.yaml":  "config:\n  aws:assumeRole: {roleArn: 'arn:aws:iam::123456789012:role/deploy', externalId: e1}\n  paddock:environment: {domain: x}",
+	"infra/Pulumi.quoted.yaml":   `config: {aws:assumeRole: '{"roleArn": "arn:aws:iam::1:role/quoted"}', paddock:environment: '{"from": "closed"}'}`,
 	"other/Pulumi.yaml":          "name: other\nruntime: go\nstackConfigDir: stacks\nconfig:\n  paddock:environment: {value: {name: common}}\n",
 	"other/stacks/Pulumi.x.yaml": "config:\n  aws:region: ca-central-1",
 
@@ -143,6 +144,7 @@ func TestFindsTheEnvironment(t *testing.T) {
 		"-C infra --stack acme/paddock/prod":       "live eu-west-1 OPS",
 		"-C infra -s apps":                         "live eu-west-1 SHELL",
 		"-C infra -s assumes":                      "assumes us-east-2 deploye1",
+		"-C infra -s quoted":                       "live eu-west-1 quoted",
 		"-C infra -s own --environment mine":       "mine us-east-2 OPS",
 		"-C infra -s early --environment mine":     "mine us-east-2 SHELL",
 		"-C infra -s new --environment mine":       "mine us-east-2 SHELL",
