@@ -13,6 +13,7 @@ import (
 	kmstypes "github.com/aws/aws-sdk-go-v2/service/kms/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/mocks"
 )
 
@@ -63,7 +64,7 @@ func (r *reader) kmsKey(ctx context.Context, args mocks.Value) {
 		switch {
 		case err == nil:
 			r.file.KeyMetadata = &kmstypes.KeyMetadata{Arn: found.KeyMetadata.Arn, KeyManager: found.KeyMetadata.KeyManager, Enabled: found.KeyMetadata.Enabled}
-		case isDenied(err) && strings.Contains(id, ":key/"): // A key's policy may let only EC2 describe it, and its ARN is enough.
+		case awserror.IsDenied(err) && strings.Contains(id, ":key/"): // A key's policy may let only EC2 describe it, and its ARN is enough.
 			return nil
 		}
 		return unless("NotFoundException", err)

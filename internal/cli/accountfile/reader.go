@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
-	"github.com/aws/smithy-go"
+
+	"github.com/paddock/paddock/internal/cli/awserror"
 )
 
 // reader fills an account file. It keeps the errors, so that one run names all the missing permissions that it meets.
@@ -39,7 +39,7 @@ func newReader(config aws.Config, stack Stack) *reader {
 // require makes a call, named by its IAM action, once for each subject.
 func (r *reader) require(action, subject string, call func() error) {
 	switch err := r.once(action, subject, call); {
-	case isDenied(err):
+	case awserror.IsDenied(err):
 		r.denied = append(r.denied, fmt.Errorf("%s: is denied; allow it for %s", action, r.caller))
 	case err != nil:
 		r.failure = fmt.Errorf("%s: %w", action, err)
@@ -49,7 +49,7 @@ func (r *reader) require(action, subject string, call func() error) {
 // attempt is [reader.require] for what a plan can do without. The topic completes "the plan does not check".
 func (r *reader) attempt(action, subject, topic string, call func() error) {
 	switch err := r.once(action, subject, call); {
-	case isDenied(err):
+	case awserror.IsDenied(err):
 		r.warn(fmt.Sprintf("%s: is denied, so the plan does not check %s; allow it for %s", action, topic, r.caller))
 	case errors.Is(err, context.Canceled):
 		r.failure = err
@@ -74,21 +74,9 @@ func (r *reader) warn(warning string) {
 	}
 }
 
-func errorCode(err error) string {
-	if refusal, is := errors.AsType[smithy.APIError](err); is {
-		return refusal.ErrorCode()
-	}
-	return ""
-}
-
-func isDenied(err error) bool {
-	code := errorCode(err)
-	return code == "UnauthorizedOperation" || strings.HasPrefix(code, "AccessDenied")
-}
-
 // unless drops the error with which AWS says that a thing does not exist. The plan reports that at its field.
 func unless(code string, err error) error {
-	if errorCode(err) == code {
+	if awserror.Code(err) == code {
 		return nil
 	}
 	return err

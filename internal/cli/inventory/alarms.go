@@ -2,15 +2,13 @@ package inventory
 
 import (
 	"context"
-	"regexp"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/tagkey"
 )
-
-var accessDenied = regexp.MustCompile(`^AccessDenied`)
 
 // alarms come first, so that deleting what they watch notifies nobody.
 func (s *search) alarms(ctx context.Context) {
@@ -18,7 +16,7 @@ func (s *search) alarms(ctx context.Context) {
 	for listing := cloudwatch.NewDescribeAlarmsPaginator(client, nil); listing.HasMorePages(); {
 		page, err := listing.NextPage(ctx)
 		// Only alerts needs CloudWatch, and the provider cannot create an alarm without this permission.
-		if hasCode(err, accessDenied) || !s.ok(err) {
+		if awserror.IsDenied(err) || !s.ok(err) {
 			return
 		}
 		for _, alarm := range page.MetricAlarms {

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/names/params"
 	"github.com/paddock/paddock/internal/names/tagkey"
@@ -59,15 +60,13 @@ func (s *search) secrets(ctx context.Context) {
 	}
 }
 
-var denied = regexp.MustCompile(`^AccessDenied`)
-
 func (s *search) kmsKeys(ctx context.Context) {
 	client := kms.NewFromConfig(s.account)
 	for _, page := range pages(ctx, s, kms.NewListKeysPaginator(client, nil)) {
 		for _, key := range page.Keys {
 			// The policy of somebody else's key may refuse even this.
 			tags, err := client.ListResourceTags(ctx, &kms.ListResourceTagsInput{KeyId: key.KeyId})
-			if hasCode(err, denied) || !s.ok(err) || !slices.ContainsFunc(tags.Tags, func(tag kmstypes.Tag) bool { return s.isOwnTag(tag.TagKey, tag.TagValue) }) {
+			if awserror.IsDenied(err) || !s.ok(err) || !slices.ContainsFunc(tags.Tags, func(tag kmstypes.Tag) bool { return s.isOwnTag(tag.TagKey, tag.TagValue) }) {
 				continue
 			}
 			found, err := client.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: key.KeyId})

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/tagkey"
 	"github.com/paddock/paddock/internal/render/oidc"
 )
@@ -83,7 +84,7 @@ func (s *search) issuerBuckets(ctx context.Context) {
 func (s *search) clusterOfBucket(ctx context.Context, client *s3.Client, bucket *string) string {
 	// The policy of somebody else's bucket may refuse even this.
 	tags, err := client.GetBucketTagging(ctx, &s3.GetBucketTaggingInput{Bucket: bucket})
-	if hasCode(err, denied) || !s.ok(err) {
+	if awserror.IsDenied(err) || !s.ok(err) {
 		return ""
 	}
 	for _, tag := range tags.TagSet {

@@ -3,7 +3,6 @@ package inventory
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,13 +11,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/tagkey"
 )
 
 // EndpointServiceType is the Pulumi type of a VPC endpoint service.
 const EndpointServiceType = "aws:ec2/vpcEndpointService:VpcEndpointService"
-
-var unauthorized = regexp.MustCompile(`^UnauthorizedOperation$`)
 
 // endpointServices comes before the load balancers, since AWS keeps one that is behind a service.
 func (s *search) endpointServices(ctx context.Context) {
@@ -26,7 +24,7 @@ func (s *search) endpointServices(ctx context.Context) {
 	for paginator := ec2.NewDescribeVpcEndpointServiceConfigurationsPaginator(s.ec2, input); paginator.HasMorePages(); {
 		page, err := paginator.NextPage(ctx)
 		// An earlier release's deployer policy lacks this action, and cannot create a service either.
-		if hasCode(err, unauthorized) || !s.ok(err) {
+		if awserror.IsDenied(err) || !s.ok(err) {
 			return
 		}
 		for _, service := range page.ServiceConfigurations {

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/render/manifest"
 )
@@ -23,7 +24,7 @@ func (s *Sweeper) FindDNSRecords(ctx context.Context, clusterDomain string) (ite
 	zones, err := collect(ctx, route53.NewListHostedZonesPaginator(s.route53, nil), func(page *route53.ListHostedZonesOutput) []types.HostedZone {
 		return page.HostedZones
 	})
-	if errorCode(err) == accessDenied {
+	if awserror.Code(err) == accessDenied {
 		return nil, []string{"the hosted zones"}, nil
 	} else if err != nil {
 		return nil, nil, err
@@ -34,7 +35,7 @@ func (s *Sweeper) FindDNSRecords(ctx context.Context, clusterDomain string) (ite
 		records, err := collect(ctx, pages, func(page *route53.ListResourceRecordSetsOutput) []types.ResourceRecordSet {
 			return page.ResourceRecordSets
 		})
-		switch code := errorCode(err); {
+		switch code := awserror.Code(err); {
 		case code == accessDenied:
 			denied = append(denied, id)
 		case err == nil:
@@ -110,7 +111,7 @@ func (s *Sweeper) recordItem(zoneID string, record types.ResourceRecordSet, crea
 		remove: func(ctx context.Context) error {
 			err := change(ctx)
 			// Route 53 has one code for every bad change, so only the message says that the DNS record is gone.
-			if code := errorCode(err); code == "NoSuchHostedZone" || code == "InvalidChangeBatch" && strings.Contains(err.Error(), "but it was not found") {
+			if code := awserror.Code(err); code == "NoSuchHostedZone" || code == "InvalidChangeBatch" && strings.Contains(err.Error(), "but it was not found") {
 				return nil
 			}
 			return err

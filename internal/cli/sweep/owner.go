@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/clusterid"
 	"github.com/paddock/paddock/internal/names/params"
 	"github.com/paddock/paddock/internal/names/tagkey"
@@ -70,7 +71,7 @@ func (s *Sweeper) readVPCs(ctx context.Context, owner *Owner) error {
 		owner.vpcs = append(owner.vpcs, aws.ToString(vpc.VpcId))
 	}
 	// Until then the security groups tell the same, so a policy without ec2:DescribeVpcs will do.
-	if errorCode(err) == "UnauthorizedOperation" {
+	if awserror.Code(err) == "UnauthorizedOperation" {
 		return nil
 	}
 	return err
@@ -108,7 +109,7 @@ func (s *Sweeper) readFormerClusters(ctx context.Context, owner *Owner) error {
 		pages := ssm.NewGetParametersByPathPaginator(s.ssm, &ssm.GetParametersByPathInput{Path: &path})
 		parameters, err := collect(ctx, pages, func(page *ssm.GetParametersByPathOutput) []ssmtypes.Parameter { return page.Parameters })
 		// A deployer may be confined to its own environment's parameters.
-		if err != nil && errorCode(err) != "AccessDeniedException" {
+		if err != nil && awserror.Code(err) != "AccessDeniedException" {
 			return err
 		}
 		for _, parameter := range parameters {

@@ -3,7 +3,6 @@ package sweep
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -14,8 +13,8 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
-	"github.com/aws/smithy-go"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/clusterid"
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/names/tagkey"
@@ -103,7 +102,7 @@ func (s *Sweeper) Remove(ctx context.Context, item Item) error {
 	deadline := time.Now().Add(s.timeout)
 	for {
 		err := item.remove(ctx)
-		code := errorCode(err)
+		code := awserror.Code(err)
 		if err == nil || strings.HasSuffix(code, "NotFound") {
 			return nil
 		}
@@ -116,14 +115,6 @@ func (s *Sweeper) Remove(ctx context.Context, item Item) error {
 		case <-time.After(s.retryInterval):
 		}
 	}
-}
-
-// errorCode returns AWS's code for an error, or "".
-func errorCode(err error) string {
-	if apiErr := smithy.APIError(nil); errors.As(err, &apiErr) {
-		return apiErr.ErrorCode()
-	}
-	return ""
 }
 
 type tags map[string]string

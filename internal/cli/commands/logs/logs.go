@@ -13,9 +13,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/smithy-go"
 	"github.com/spf13/cobra"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/cli/commands/target"
 	"github.com/paddock/paddock/internal/cli/status"
 	"github.com/paddock/paddock/internal/cli/status/collect"
@@ -94,7 +94,7 @@ func describe(instance status.Instance) string {
 // last start or stop.
 func readConsole(ctx context.Context, client *ec2.Client, id string) (string, error) {
 	console, err := client.GetConsoleOutput(ctx, &ec2.GetConsoleOutputInput{InstanceId: &id, Latest: new(true)})
-	if _, refused := errors.AsType[smithy.APIError](err); refused && !collect.IsDenied(err) || err == nil && aws.ToString(console.Output) == "" {
+	if awserror.Code(err) != "" && !awserror.IsDenied(err) || err == nil && aws.ToString(console.Output) == "" {
 		console, err = client.GetConsoleOutput(ctx, &ec2.GetConsoleOutputInput{InstanceId: &id})
 	}
 	if err != nil {
@@ -105,7 +105,7 @@ func readConsole(ctx context.Context, client *ec2.Client, id string) (string, er
 }
 
 func explain(action string, err error) error {
-	if collect.IsDenied(err) {
+	if awserror.IsDenied(err) {
 		return fmt.Errorf("AWS denied %s; allow it for your AWS credentials, as docs/on-call-policy.json does", action)
 	}
 	return fmt.Errorf("%s failed: %w", action, err)

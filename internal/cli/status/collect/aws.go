@@ -16,20 +16,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/smithy-go"
 
+	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/cli/status"
 	"github.com/paddock/paddock/internal/names/params"
 	"github.com/paddock/paddock/internal/names/tagkey"
 )
 
-// IsDenied reports whether AWS refused a call for lack of a permission.
-func IsDenied(err error) bool {
-	refusal, ok := errors.AsType[smithy.APIError](err)
-	return ok && (strings.HasPrefix(refusal.ErrorCode(), "AccessDenied") || refusal.ErrorCode() == "UnauthorizedOperation")
-}
-
 // awsFault explains a failed call, which needs the IAM action.
 func awsFault(subject, action string, err error) status.Fault {
-	if IsDenied(err) {
+	if awserror.IsDenied(err) {
 		return status.Fault{
 			Subject: subject, Problem: "AWS denied " + action, Unchecked: true,
 			Remedy: "Allow " + action + " for your AWS credentials, as docs/on-call-policy.json does.",
