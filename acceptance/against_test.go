@@ -36,6 +36,13 @@ func TestAnEditIsReviewedInTheUsersTerms(t *testing.T) {
 	mirror := func(ciphertext string) string {
 		return "mirrors: {registries: {docker.io: {endpoints: ['https://mirror.example.com'], username: a, password: {secure: '" + ciphertext + "'}}}}"
 	}
+	manifests := func(objects ...string) string {
+		return "manifests: [" + strings.Join(collect(objects, func(object string) string {
+			kind, name, _ := strings.Cut(object, " ")
+			return "'{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + "}}'"
+		}), ", ") + "]"
+	}
+	const loneEtcdNode = "riskEtcd: true, pools: {all: {roles: [etcd, controlPlane, worker], count: 1, instanceType: %s}}"
 	for name, c := range map[string]struct {
 		old, edited string
 		// want are the headline, and parts of the rest.
@@ -74,6 +81,25 @@ func TestAnEditIsReviewedInTheUsersTerms(t *testing.T) {
 		"teams": {onCluster("projects: {shop: {viewerGroups: [dev]}}"), onCluster("ownerGroups: [sre], projects: {shop: {memberGroups: [dev]}}"), []string{
 			"The edit changes who has access.", "group sre main gains the role cluster-owner",
 			"group dev main gains the role project-member in the project shop", "group dev main loses the role read-only in the project shop"}},
+		"a cluster's manifests": {onCluster(manifests("Namespace shop", "ConfigMap a")), onCluster(manifests("ConfigMap a, namespace: default")), []string{
+			"The edit deletes Kubernetes objects.", "CLUSTER Namespace shop main is gone from the cluster's manifests, and is deleted with what it owns COST"}},
+		"the hub's manifests": {"hub: {" + manifests("ConfigMap a, namespace: shop") + "}", "{}", []string{
+			"The edit deletes Kubernetes objects.", "ConfigMap shop/a is gone from the hub's manifests"}},
+		"fewer snapshots":   {"{}", onCluster("snapshots: {keep: 2}"), []string{"The edit keeps fewer snapshots.", "keeps 2 instead of 20"}},
+		"default snapshots": {onCluster("snapshots: {}"), "{}", []string{"The edit keeps fewer snapshots.", "may be deleted from the bucket"}},
+		"riskEtcd":          {"{}", onCluster("riskEtcd: true"), []string{"The edit puts etcd at risk."}},
+		"riskEtcd left on": {onCluster(fmt.Sprintf(loneEtcdNode, "t3.large")), onCluster(fmt.Sprintf(loneEtcdNode, "t3.xlarge")), []string{
+			"The edit puts etcd at risk and replaces every node."}},
+		"no load balancer": {"{}", onCluster("balancer: false"), []string{"The edit deletes 1 load balancer.", "its DNS names no longer answer"}},
+		"a newer Rancher":  {"{}", "hub: {rancherVersion: 2.14.3}", []string{"The edit rolls the hub.", "Rancher goes from 2.13.3 to 2.14.3"}},
+		"a new token":      {"{}", "hub: {tokenGeneration: 2}", []string{"The edit replaces no server or node and loses no data."}},
+		"RKE2's settings": {"{}", onCluster("rke2Config: {kubelet-arg: [max-pods=200]}"), []string{
+			"The edit replaces no server or node and loses no data.", "all pools main restart RKE2"}},
+		"no isolation": {"{}", onCluster("networkPolicy: false"), []string{"The edit changes who has access.", "every pod main gains the pods of other projects"}},
+		"sudo": {onCluster("ssh: {user: ops, keys: ['" + reviewedKey + "']}"), onCluster("ssh: {user: ops, groups: [sudo], keys: ['" + reviewedKey + "']}"), []string{
+			"The edit changes who has access and replaces every node over three runs.", "main gains sudo on the nodes"}},
+		"a namespace less": {onCluster("projects: {shop: {namespaces: [a, b]}}"), onCluster("projects: {shop: {namespaces: [a]}}"), []string{
+			"The edit replaces no server or node and loses no data.", "run 1 updates 1; leaves behind 1 Namespace"}},
 		"a pod's policy": {podRole(`"s3:GetObject"`), podRole(`"s3:GetObject", "s3:PutObject"`), []string{"The edit changes who has access.",
 			"CLUSTER service account shop/web main gains s3:PutObject on arn:aws:s3:::a/* COST"}},
 	} {
@@ -88,6 +114,20 @@ func TestAnEditIsReviewedInTheUsersTerms(t *testing.T) {
 			}
 			assert.NotContains(t, result.stdout, "hunter2")
 		})
+	}
+}
+
+func TestAReviewNamesTheConfigThatItCannotFollow(t *testing.T) {
+	old := readCase(t, "stacks/smallest")
+	for key, edited := range map[string]stack{
+		"aws:profile":       old.replace(t, "  aws:region:", "  aws:profile: hunter2\n  aws:region:"),
+		"hub.pluginVersion": old.plus(t, "hub: {pluginVersion: 12.0.0}"),
+	} {
+		for _, result := range []outcome{edited.against(t, old), old.against(t, edited)} {
+			assert.Regexp(t, "^The edit changes config that a review cannot follow. WARNINGS ! "+key+": changes", inOneLine(result.stdout))
+			assert.NotContains(t, result.stdout, "hunter2")
+		}
+		assert.Contains(t, edited.against(t, old, "--json").stdout, key+": changes")
 	}
 }
 
@@ -147,7 +187,8 @@ func TestAnEditOfAStackThatBorrows(t *testing.T) {
 		old.Ref = baseline.Path("ref-v1.json")
 		old = old.replace(t, "eu-west-1", "us-east-1").edit(t, func(environment object) { delete(at(environment, "clusters", "extra"), "vaultRoles") })
 		result := old.plus(t, "{from: acme/paddock/renamed, clusters: {extra: {tags: {Team: shop}}}}").against(t, old)
-		assert.Contains(t, result.stdout, "The edit replaces every node over three runs.", result.stderr)
+		assert.Contains(t, result.stdout, "cannot follow and replaces every node over three runs.", result.stderr)
+		assert.Contains(t, result.stdout, "from: changes")
 	})
 	t.Run("security groups", func(t *testing.T) {
 		old := readCase(t, "stacks/existing-rancher")

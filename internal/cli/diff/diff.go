@@ -124,6 +124,9 @@ func changedInputs(before, after *mocks.Resource) []string {
 	inputs := slices.Concat(before.Inputs.Keys(), after.Inputs.Keys())
 	slices.Sort(inputs)
 	return slices.DeleteFunc(slices.Compact(inputs), func(input string) bool {
+		if after.Type == bootstrapType && input == "tokenUpdate" { // The provider resets it in the state.
+			return !after.Inputs.Get(input).Bool()
+		}
 		return slices.Contains(after.IgnoreChanges, input) || stored.Get(input).Equal(after.Inputs.Get(input))
 	})
 }

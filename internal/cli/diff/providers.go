@@ -9,6 +9,7 @@ import (
 const (
 	stashType     = "pulumi:index:Stash"
 	referenceType = "pulumi:pulumi:StackReference"
+	bootstrapType = "rancher2:index/bootstrap:Bootstrap"
 	balancerType  = "aws:lb/loadBalancer:LoadBalancer"
 )
 

@@ -3,9 +3,13 @@ package planner
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/paddock/paddock/internal/cli/diff"
 	"github.com/paddock/paddock/internal/config/stackfile"
+	"github.com/paddock/paddock/internal/config/stackformat"
 	"github.com/paddock/paddock/mocks"
 	"github.com/paddock/paddock/validation"
 )
@@ -16,6 +20,8 @@ type Edit struct {
 	OldConfig, NewConfig mocks.Value
 	// Runs are the runs of `pulumi up` that change something, and then the first that does not.
 	Runs []diff.Run
+	// IsPartlyUnseen is set if config changes whose effect the mocks do not show. Each run has a warning that names it.
+	IsPartlyUnseen bool
 	// Refusal is why the run after Runs fails. It is nil if the edit can be finished.
 	Refusal error
 }
@@ -50,9 +56,29 @@ func (f *Flags) PlanEdit(oldPath, newPath string) (*Edit, error) {
 		return nil, blameOld(err)
 	}
 	edit := &Edit{OldConfig: configOf(old), NewConfig: configOf(edited)}
+	for _, key := range unseenKeys(old, edited) {
+		edit.IsPartlyUnseen = true
+		edited.Warnings = append(edited.Warnings, key+": changes, and a review cannot see what that does; read pulumi preview")
+	}
 	// The running stack pinned its AMIs some time ago, so a new pin is taken to get another.
 	edit.Runs, edit.Refusal = f.runUntilSettled(edited, settling[len(settling)-1].After, mocks.WithNewerImages())
 	return edit, nil
+}
+
+// unseenKeys returns the changed keys that choose a provider, its settings or another stack, such as aws:assumeRole.
+func unseenKeys(old, edited *stackfile.Stack) []string {
+	all := maps.Clone(old.Config)
+	maps.Copy(all, edited.Config)
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool {
+		return key == stackformat.EnvironmentKey || key == "aws:region" || old.Config[key] == edited.Config[key]
+	})
+	// One --ref file stands for the stack that either from names.
+	for _, path := range [][]string{{"from"}, {"hub", "pluginVersion"}} {
+		if !configOf(old).Get(path...).Equal(configOf(edited).Get(path...)) {
+			keys = append(keys, strings.Join(path, "."))
+		}
+	}
+	return keys
 }
 
 // runUntilSettled repeats `pulumi up` until it changes nothing, since a run rolls only one zone's etcd nodes. With an error, it

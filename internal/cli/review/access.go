@@ -117,7 +117,7 @@ func ownPeers(o *overview.Overview) map[string]bool {
 	return labels
 }
 
-// rancherGrants reads who may log in to Rancher, and the role bindings.
+// rancherGrants reads who may log in to Rancher, the role bindings, and whether projects are isolated.
 func rancherGrants(plan *mocks.Plan) []grant {
 	group := func(principal string) string { return "group " + strings.TrimPrefix(principal, "genericoidc_group://") }
 	projects := map[string]string{}
@@ -132,6 +132,10 @@ func rancherGrants(plan *mocks.Plan) []grant {
 		case signOnType:
 			for _, principal := range resource.Inputs.Get("allowedPrincipalIds").Texts() {
 				grants = append(grants, grant{who: group(principal), what: "the login to Rancher through " + input("issuer")})
+			}
+		case clusterType:
+			if _, cluster := overview.OwnerOf(plan, resource); !resource.Inputs.Get("enableNetworkPolicy").Bool() {
+				grants = append(grants, grant{who: "every pod", cluster: cluster, what: "the pods of other projects"})
 			}
 		case "rancher2:index/globalRoleBinding:GlobalRoleBinding":
 			if input("globalRoleId") == "admin" { // The other role comes with the login.

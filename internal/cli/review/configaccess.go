@@ -40,6 +40,9 @@ func clusterGrants(cluster mocks.Value, keyNames map[string]string) []grant {
 	}
 	for _, key := range cluster.Get("ssh", "keys").Texts() {
 		add(keyNames[key], "SSH to the nodes", "")
+		if groups := cluster.Get("ssh", "groups").Texts(); slices.Contains(groups, "sudo") || slices.Contains(groups, "wheel") {
+			add(keyNames[key], "sudo on the nodes", "")
+		}
 	}
 	add("every node", "the IAM policy", cluster.Get("iamPolicyArns").Texts()...)
 	for _, name := range cluster.Get("pools").Keys() {
@@ -49,7 +52,7 @@ func clusterGrants(cluster mocks.Value, keyNames map[string]string) []grant {
 		add("pool "+name, "membership of", pool.Get("securityGroupIds").Texts()...)
 	}
 	add("every node", "membership of", cluster.Get("securityGroupIds").Texts()...)
-	if closed := cluster.Get("podIdentity", "closeNodeRole"); closed.Bool() || closed.Text() == "true" {
+	if isTrue(cluster.Get("podIdentity", "closeNodeRole")) {
 		grants = append(grants, grant{who: "every pod", what: "its node's IAM role", denies: true})
 	}
 	for _, name := range cluster.Get("podRoles").Keys() {
@@ -64,6 +67,9 @@ func clusterGrants(cluster mocks.Value, keyNames map[string]string) []grant {
 	}
 	return grants
 }
+
+// isTrue reads a boolean of a stack file, which may be quoted.
+func isTrue(value mocks.Value) bool { return value.Bool() || value.Text() == "true" }
 
 // policyGrants returns a grant for each action and resource of an IAM policy, which planning has checked.
 func policyGrants(who, document string) []grant {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paddock/paddock/internal/cli/diff"
 	"github.com/paddock/paddock/internal/cli/overview"
+	"github.com/paddock/paddock/internal/resources/chartcheck"
 	"github.com/paddock/paddock/mocks"
 )
 
@@ -42,7 +43,7 @@ func (r *reviewer) data() []Finding {
 	} else if len(clusters) > 1 {
 		r.say("deletes %s", counted(len(clusters), "cluster"))
 	}
-	return slices.Concat(findings, r.restores(), r.liftedProtection())
+	return slices.Concat(findings, r.removedObjects(), r.prunedSnapshots(), r.restores(), r.riskedEtcd(), r.liftedProtection())
 }
 
 // contentsOf names a resource that holds data, and the data. Both are empty for any other resource.
@@ -67,6 +68,64 @@ func contentsOf(resource *mocks.Resource) (subject, contents string) {
 		return "the sign-on", "its users in Rancher, with their tokens and role bindings"
 	}
 	return "", ""
+}
+
+// removedObjects reports what is gone from the manifests, since Fleet and RKE2 delete it. Fleet keeps a CustomResourceDefinition.
+func (r *reviewer) removedObjects() []Finding {
+	var findings []Finding
+	check := func(cluster, whose string, path ...string) {
+		kept := chartcheck.ObjectsIn(r.NewConfig.Get(path...).Get("manifests").Texts())
+		for _, object := range chartcheck.ObjectsIn(r.OldConfig.Get(path...).Get("manifests").Texts()) {
+			if !slices.Contains(kept, object) && (cluster != "" || !strings.HasPrefix(object, "CustomResourceDefinition ")) {
+				r.say("deletes Kubernetes objects")
+				findings = append(findings, finding(cluster, object, "is gone from %s manifests, and is deleted with what it owns", whose))
+			}
+		}
+	}
+	check("", "the hub's", "hub")
+	for _, cluster := range r.keptClusters() {
+		check(cluster, "the cluster's", "clusters", cluster)
+	}
+	return findings
+}
+
+func (r *reviewer) prunedSnapshots() []Finding {
+	var findings []Finding
+	for _, cluster := range r.keptClusters() {
+		old, edited := r.rkeConfigs(cluster)
+		was, is := old.Get("etcd", "snapshotRetention").Int(), edited.Get("etcd", "snapshotRetention").Int()
+		switch {
+		case r.OldConfig.Get("clusters", cluster, "snapshots").IsSet() && !r.NewConfig.Get("clusters", cluster, "snapshots").IsSet():
+			findings = append(findings, finding(cluster, "older snapshots", "may be deleted from the bucket, since the key snapshots is gone"))
+		case is < was:
+			findings = append(findings, finding(cluster, "older snapshots", "are deleted, since each etcd node keeps %d instead of %d", is, was))
+		}
+	}
+	if findings != nil {
+		r.say("keeps fewer snapshots")
+	}
+	return findings
+}
+
+// riskedEtcd reports riskEtcd where it is turned on, or was left on and the etcd nodes change.
+func (r *reviewer) riskedEtcd() []Finding {
+	var findings []Finding
+	for _, cluster := range r.keptClusters() {
+		etcdNodes := func(o *overview.Overview) (nodes []overview.Nodes) {
+			for _, pool := range clusterIn(o, cluster).Pools {
+				if slices.Contains(pool.Roles, "etcd") {
+					nodes = append(nodes, pool.Nodes...)
+				}
+			}
+			return nodes
+		}
+		was, is := isTrue(r.OldConfig.Get("clusters", cluster, "riskEtcd")), isTrue(r.NewConfig.Get("clusters", cluster, "riskEtcd"))
+		if is && (!was || !slices.Equal(etcdNodes(r.first()), etcdNodes(r.last()))) {
+			r.say("puts etcd at risk")
+			findings = append(findings, finding(cluster, "riskEtcd", "is on, so nothing stops a change that can lose the cluster; take a snapshot first"))
+		}
+	}
+	return findings
 }
 
 func (r *reviewer) restores() []Finding {

@@ -2,13 +2,10 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/paddock/paddock/internal/cli/cost"
-	"github.com/paddock/paddock/internal/cli/diff"
 	"github.com/paddock/paddock/internal/cli/overview"
 	"github.com/paddock/paddock/internal/cli/planner"
 )
@@ -105,6 +102,9 @@ func (r *reviewer) say(format string, values ...any) {
 
 func (r *reviewer) headline() string {
 	runs, clauses := len(r.Runs)-1, slices.Clone(r.clauses)
+	if r.IsPartlyUnseen {
+		clauses = slices.Insert(clauses, 0, "changes config that a review cannot follow")
+	}
 	switch {
 	case len(clauses) == 0 && runs == 0:
 		return "The edit changes nothing."
@@ -147,48 +147,6 @@ func mergeClusters(findings []Finding) []Finding {
 	return merged
 }
 
-func (r *reviewer) cost() []Finding {
-	old, edited := cost.Of(r.first()), cost.Of(r.last())
-	findings := costChange("", "the stack", old.Sum, edited.Sum)
-	if old.AtMax != nil || edited.AtMax != nil {
-		findings = append(findings, costChange("", "at max", cmp.Or(old.AtMax, old).Sum, cmp.Or(edited.AtMax, edited).Sum)...)
-	}
-	shareOf := func(estimate *cost.Estimate, cluster string) cost.Sum {
-		if i := slices.IndexFunc(estimate.Clusters, func(share cost.Share) bool { return share.Name == cluster }); i >= 0 {
-			return estimate.Clusters[i].Sum
-		}
-		return cost.Sum{Complete: true}
-	}
-	for _, cluster := range r.clusterNames() {
-		findings = append(findings, costChange(cluster, "its share", shareOf(old, cluster), shareOf(edited, cluster))...)
-	}
-	if len(findings) == 0 && len(r.Runs[0].Changes) > 0 {
-		return []Finding{finding("", "the stack", "stays at %s USD a month%s", edited.Total, priceBasis(old.Sum, edited.Sum))}
-	}
-	return findings
-}
-
-func costChange(cluster, subject string, old, edited cost.Sum) []Finding {
-	if old == edited {
-		return nil
-	}
-	change := (edited.Total - old.Total).String()
-	if edited.Total >= old.Total {
-		change = "+" + change
-	}
-	return []Finding{finding(cluster, subject, "%s USD a month, from %s to %s%s", change, old.Total, edited.Total, priceBasis(old, edited))}
-}
-
-func priceBasis(old, edited cost.Sum) (basis string) {
-	if old.AtMost || edited.AtMost {
-		basis += ", with spot instances at their on-demand price"
-	}
-	if !old.Complete || !edited.Complete {
-		basis += ", without what has no price"
-	}
-	return basis
-}
-
 // warnings returns those that the old file does not have, but for what the section on nodes says for all runs at once.
 func (r *reviewer) warnings() []Finding {
 	var findings []Finding
@@ -205,43 +163,4 @@ func (r *reviewer) warnings() []Finding {
 		}
 	}
 	return findings
-}
-
-// resources counts each run's steps, and names the types of what goes.
-func (r *reviewer) resources() []Finding {
-	var findings []Finding
-	for i, run := range r.Runs {
-		var steps []string
-		for _, op := range []diff.Op{diff.Create, diff.Update, diff.Replace, diff.Delete} {
-			var types []string
-			for _, change := range run.Changes {
-				if change.Op == op {
-					types = append(types, shortType(change.Type))
-				}
-			}
-			// A whole cluster has some thirty types, which nobody would read.
-			const mostTypes = 10
-			switch counts := tally(types); {
-			case len(types) == 0:
-			case op == diff.Create || op == diff.Update || len(counts) > mostTypes:
-				steps = append(steps, fmt.Sprintf("%ss %d", op, len(types)))
-			default:
-				steps = append(steps, fmt.Sprintf("%ss %s", op, enumerate(counts)))
-			}
-		}
-		if steps != nil {
-			findings = append(findings, finding("", fmt.Sprintf("run %d", i+1), "%s", strings.Join(steps, "; ")))
-		}
-	}
-	return findings
-}
-
-// shortType turns aws:lb/listener:Listener into "lb Listener", and the types of other providers into their last part.
-func shortType(token string) string {
-	parts := strings.Split(token, ":")
-	module, _, _ := strings.Cut(parts[1], "/")
-	if parts[0] == "aws" {
-		return module + " " + parts[2]
-	}
-	return parts[2]
 }

@@ -76,6 +76,20 @@ func parse(manifests []Manifest) []document {
 	return documents
 }
 
+// ObjectsIn names each object of some manifests, such as "ConfigMap shop/settings".
+func ObjectsIn(texts []string) (names []string) {
+	for _, text := range texts {
+		for _, d := range parse([]Manifest{{Text: text}}) {
+			name := d.id.name
+			if d.id.namespace != "" && d.id.namespace != "default" {
+				name = d.id.namespace + "/" + name
+			}
+			names = append(names, d.id.kind+" "+name)
+		}
+	}
+	return names
+}
+
 func withStringKeys(value any) any {
 	switch value := value.(type) {
 	case map[any]any:

@@ -4,80 +4,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/paddock/paddock/internal/cli/diff"
 	"github.com/paddock/paddock/internal/cli/overview"
 	"github.com/paddock/paddock/internal/resources/nodeplan"
 )
-
-const clusterType = "rancher2:index/clusterV2:ClusterV2"
-
-func (r *reviewer) servers() []Finding {
-	var findings []Finding
-	for _, role := range []struct{ owner, title string }{{"hub", "the hub"}, {"vault", "Vault"}, {"bastion", "the bastion"}} {
-		names := r.changedServers(role.owner)
-		switch rolled := names[diff.Replace]; {
-		case rolled == nil:
-		case role.owner == "bastion":
-			r.say("replaces the bastion")
-			findings = append(findings, finding("", role.title, "is replaced, and open tunnels drop"))
-		case len(rolled) == 1:
-			r.say("rolls %s", role.title)
-			findings = append(findings, finding("", role.title, "rolls, and is down meanwhile: %s gets a new instance, and keeps its data", rolled[0]))
-		default:
-			r.say("rolls %s", role.title)
-			findings = append(findings, finding("", role.title, "rolls: %s get new instances one at a time, and keep their data", enumerate(rolled)))
-		}
-		if role.owner == "bastion" {
-			findings = append(findings, r.bastionInPlace(names)...)
-			continue
-		}
-		if added := names[diff.Create]; added != nil {
-			findings = append(findings, finding("", role.title, "gets %s", enumerate(added)))
-		}
-		if deleted := names[diff.Delete]; deleted != nil {
-			findings = append(findings, finding("", role.title, "loses %s", enumerate(deleted)))
-		}
-	}
-	return findings
-}
-
-// bastionInPlace reports what happens to a bastion that is not replaced.
-func (r *reviewer) bastionInPlace(names map[diff.Op][]string) []Finding {
-	instanceType := func(o *overview.Overview) string {
-		return find(o.Servers, func(server overview.Server) bool { return server.Role == "bastion" }).InstanceType
-	}
-	switch {
-	case names[diff.Create] != nil:
-		return []Finding{finding("", "the bastion", "is added")}
-	case names[diff.Delete] != nil:
-		r.say("deletes the bastion")
-		return []Finding{finding("", "the bastion", "is deleted")}
-	case names[diff.Update] != nil && instanceType(r.first()) != instanceType(r.last()):
-		return []Finding{finding("", "the bastion", "restarts as a %s, and open tunnels drop", instanceType(r.last()))}
-	}
-	return nil
-}
-
-// changedServers returns the names of a component's servers, by what any of the runs does to them.
-func (r *reviewer) changedServers(owner string) map[diff.Op][]string {
-	names := map[diff.Op][]string{}
-	for _, run := range r.Runs {
-		for _, change := range run.Changes {
-			if change.Type != "aws:autoscaling/group:Group" && change.Type != "aws:ec2/instance:Instance" {
-				continue
-			}
-			plan, resource := run.After, change.After
-			if resource == nil {
-				plan, resource = run.Before, change.Before
-			}
-			name := lastSegment(resource.Name)
-			if of, _ := overview.OwnerOf(plan, resource); of == owner && !slices.Contains(names[change.Op], name) {
-				names[change.Op] = append(names[change.Op], name)
-			}
-		}
-	}
-	return names
-}
 
 // replacement is what the runs do to the running nodes of one pool.
 type replacement struct {
@@ -96,6 +25,8 @@ func (r *reviewer) nodes() []Finding {
 		if old.Name != "" && old.Version != edited.Version {
 			upgraded++
 			findings = append(findings, finding(name, "all pools", "go from %s to %s in place, one node at a time", old.Version, edited.Version))
+		} else if old.Name != "" && r.changesRKE2Settings(name) {
+			findings = append(findings, finding(name, "all pools", "restart RKE2 where its settings change, one node at a time"))
 		}
 		replacements := r.replacementsIn(name)
 		for _, pool := range old.Pools {
@@ -134,6 +65,12 @@ func (r *reviewer) nodes() []Finding {
 		r.say("replaces %s%s", atMost, counted(replaced, "node"))
 	}
 	return findings
+}
+
+// changesRKE2Settings reports whether RKE2's config.yaml or registries.yaml changes, on which Rancher restarts it.
+func (r *reviewer) changesRKE2Settings(cluster string) bool {
+	old, edited := r.rkeConfigs(cluster)
+	return slices.ContainsFunc([]string{"machineGlobalConfig", "registries"}, func(key string) bool { return !old.Get(key).Equal(edited.Get(key)) })
 }
 
 func (c replacement) describe(pool overview.Pool) string {
@@ -180,30 +117,4 @@ func sizeOf(pool overview.Pool) (nodes int, upTo string) {
 		}
 	}
 	return nodes, upTo
-}
-
-// clusterNames returns the clusters of both files, sorted.
-func (r *reviewer) clusterNames() []string {
-	var names []string
-	for _, cluster := range slices.Concat(r.first().Clusters, r.last().Clusters) {
-		names = append(names, cluster.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func clusterIn(o *overview.Overview, name string) overview.Cluster {
-	return find(o.Clusters, func(cluster overview.Cluster) bool { return cluster.Name == name })
-}
-
-func poolIn(cluster overview.Cluster, name string) overview.Pool {
-	return find(cluster.Pools, func(pool overview.Pool) bool { return pool.Name == name })
-}
-
-// find returns the first match, or the zero value.
-func find[T any](list []T, matches func(T) bool) (found T) {
-	if i := slices.IndexFunc(list, matches); i >= 0 {
-		return list[i]
-	}
-	return found
 }
