@@ -228,3 +228,13 @@ func TestAnAMIThatIsDeregisteredLaterStopsOnlyARoll(t *testing.T) {
 	args.Hub.InstanceType = "m6i.xlarge"
 	assert.ErrorContains(t, ignore(mocks.Run(build("dev", args), gone, mocks.WithPrevious(after))), "hub-a keeps its machine")
 }
+
+func TestAMalformedDomainIsReportedOnceAndAsItWasWritten(t *testing.T) {
+	args := smallest()
+	args.Domain = "Bad_Domain."
+	_, err := mocks.Run(build("dev", args))
+	var mistakes validation.Errors
+	require.ErrorAs(t, err, &mistakes)
+	assert.Len(t, mistakes, 1)
+	assert.ErrorContains(t, err, `domain: "Bad_Domain." is not a domain name`)
+}

@@ -114,7 +114,7 @@ func NewDNS(ctx *pulumi.Context, name string, args *DNSArgs, opts ...pulumi.Reso
 	p.settings.Domain = check.NormalizeDomain(p.settings.Domain)
 	p.zones.Domain, p.zones.PublicID, p.zones.PublicIDInput = p.settings.Domain, p.spec.PublicZoneID, p.spec.PublicZoneIDInput
 	checkNameAndTags(p.field, p.settings)
-	if p.field.Passes(p.checkArgs) {
+	if p.field.Passes(func() { p.checkArgs(args.Settings.Domain) }) {
 		p.plan()
 	}
 	return component.Finish(builder, dns)
@@ -129,9 +129,9 @@ type dnsPlan struct {
 	zones    *HostedZones
 }
 
-func (p *dnsPlan) checkArgs() {
+func (p *dnsPlan) checkArgs(domainAsWritten string) {
 	p.field.Add(p.spec.Validate())
-	p.field.EnvironmentDomain(p.settings.Domain)
+	p.field.EnvironmentDomain(domainAsWritten)
 	p.builder.Account.Identity(p.field)
 	if p.builder.IsStandalone() {
 		p.builder.ImmutableIdentity(p.settings.Name, p.settings.Domain)
