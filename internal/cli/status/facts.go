@@ -30,6 +30,8 @@ type Facts struct {
 	State     map[string]Parameter
 	Groups    []Group
 	Instances []Instance
+	// FailingTargets are the IP addresses of the servers that fail their NLB's health check.
+	FailingTargets map[string]bool
 	// NewestSnapshots has the zero time for an empty folder of the bucket, and no entry for one that could not be read.
 	NewestSnapshots map[string]time.Time
 
@@ -61,9 +63,9 @@ type Activity struct{ Description, Cause, StatusCode, StatusMessage string }
 
 // Instance is an EC2 instance, which may have been terminated.
 type Instance struct {
-	ID, State string
-	Launched  time.Time
-	Tags      map[string]string
+	ID, State, PrivateIP string
+	Launched             time.Time
+	Tags                 map[string]string
 }
 
 // Name returns the name by which the commands know the instance: bastion, a server's name, or a node's Name tag.

@@ -54,6 +54,12 @@ func TestServers(t *testing.T) {
 		"its own check fails": {
 			func(w *world) { w.State[record] = Parameter{Value: "unhealthy"} }, states{"hub-a": Unhealthy}, []string{"`paddock logs hub-a`"},
 		},
+		"a hung one has left a healthy report": {
+			func(w *world) {
+				w.instance("hub-a").PrivateIP, w.FailingTargets = "10.0.0.5", map[string]bool{"10.0.0.5": true}
+			},
+			states{"hub-a": Unhealthy}, []string{"hub-a: last reported that it is healthy, but fails the NLB's health check.*terminate the instance"},
+		},
 		"the report is of an instance outside its group": {
 			func(w *world) { w.instance("hub-a").Tags[groupTag] = "dev-hub-a-00000000" }, states{"hub-a": Dead}, []string{"no running instance"},
 		},

@@ -53,10 +53,11 @@ func (j *judgement) judgeServer(role boot.Role, name string) Server {
 	}
 	var server Server
 	var running []string
-	groupName := group.Name
+	groupName, failsAtNLB := group.Name, false
 	for _, instance := range j.Instances {
 		if instance.IsRunning() && instance.Tags[tagkey.Server] == name && (!j.HasGroups || instance.Tags[groupTag] == group.Name) {
 			running, server.InstanceID, groupName = append(running, instance.ID), instance.ID, instance.Tags[groupTag]
+			failsAtNLB = j.FailingTargets[instance.PrivateIP]
 		}
 	}
 	// An ASG's name ends in its server's revision.
@@ -64,12 +65,15 @@ func (j *judgement) judgeServer(role boot.Role, name string) Server {
 	report, hasReport := j.State[j.layout().HealthReport(string(role), name)]
 	failure, failedLast := group.failedLaunch()
 	readLog := fmt.Sprintf("Read its console with `paddock logs %s`.", name)
+	const orTerminate = " If the other servers are healthy, you can terminate the instance, and it is replaced."
 	fail := func(state State, problem, remedy string) {
 		server.State = state
 		j.fault(name, problem, remedy)
 	}
 
 	switch {
+	case params.IsHealthy(report.Value, running) && failsAtNLB:
+		fail(Unhealthy, "last reported that it is healthy, but fails the NLB's health check, so it may hang", readLog+orTerminate)
 	case params.IsHealthy(report.Value, running):
 		server.State = Healthy
 	case j.HasGroups && group.Name == "":
@@ -91,8 +95,7 @@ func (j *judgement) judgeServer(role boot.Role, name string) Server {
 	case j.HasState && !hasReport:
 		fail(Unknown, "the SSM parameter of its health report is missing", "Run `paddock recover`.")
 	case report.Value == params.Unhealthy || j.HasState && j.HasInstances:
-		fail(Unhealthy, "its instance does not report that it is healthy; its report is "+report.Value,
-			readLog+" If the other servers are healthy, you can terminate the instance, and it is replaced.")
+		fail(Unhealthy, "its instance does not report that it is healthy; its report is "+report.Value, readLog+orTerminate)
 	default:
 		server.State = Unknown
 	}

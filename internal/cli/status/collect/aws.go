@@ -82,7 +82,10 @@ func Instances(ctx context.Context, account aws.Config, environment string) (ins
 		}
 		for _, reservation := range page.Reservations {
 			for _, found := range reservation.Instances {
-				instance := status.Instance{ID: aws.ToString(found.InstanceId), Launched: aws.ToTime(found.LaunchTime), Tags: map[string]string{}}
+				instance := status.Instance{
+					ID: aws.ToString(found.InstanceId), PrivateIP: aws.ToString(found.PrivateIpAddress), Launched: aws.ToTime(found.LaunchTime),
+					Tags: map[string]string{},
+				}
 				if found.State != nil {
 					instance.State = string(found.State.Name)
 				}

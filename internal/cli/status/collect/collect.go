@@ -61,7 +61,7 @@ func Facts(ctx context.Context, sources Sources) *status.Facts {
 		func(ctx context.Context) []status.Fault { return c.reachVault(ctx, &vault) })
 	c.OwnsRancher = c.OwnsRancher || len(c.facts.ServerNames(boot.Hub)) > 0
 	c.noteCertificates(rancher, vault)
-	c.together(ctx, c.readSnapshots, func(ctx context.Context) []status.Fault { return c.readRancher(ctx, rancher) })
+	c.together(ctx, c.readTargets, c.readSnapshots, func(ctx context.Context) []status.Fault { return c.readRancher(ctx, rancher) })
 	c.facts.Time = time.Now().UTC().Truncate(time.Second)
 	return c.facts
 }

@@ -23,6 +23,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -93,7 +95,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) answer(input any) (any, error) {
-	action := strings.NewReplacer("*", "", ".", ":", "Input", "", "ListObjectsV2", "ListBucket").Replace(fmt.Sprintf("%T", input))
+	action := strings.NewReplacer("*", "", ".", ":", "Input", "", "ListObjectsV2", "ListBucket", "v2", "").Replace(fmt.Sprintf("%T", input))
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.actions[action] = true; action == f.denied {
@@ -129,6 +131,13 @@ func (f *fixture) answer(input any) (any, error) {
 		return &autoscaling.DescribeScalingActivitiesOutput{Activities: []asgtypes.Activity{
 			{StatusCode: "InProgress", StartTime: &taken}, {StatusCode: "Failed", StartTime: new(taken.Add(time.Minute))},
 		}}, nil
+	case *elbv2.DescribeTargetGroupsInput:
+		return &elbv2.DescribeTargetGroupsOutput{TargetGroups: []elbtypes.TargetGroup{{TargetGroupArn: new("arn")}}}, nil
+	case *elbv2.DescribeTargetHealthInput:
+		return &elbv2.DescribeTargetHealthOutput{TargetHealthDescriptions: []elbtypes.TargetHealthDescription{
+			{Target: &elbtypes.TargetDescription{Id: new("10.0.0.5")}, TargetHealth: &elbtypes.TargetHealth{State: "unhealthy"}},
+			{Target: &elbtypes.TargetDescription{Id: new("10.0.0.6")}, TargetHealth: &elbtypes.TargetHealth{State: "healthy"}},
+		}}, nil
 	case *s3.ListObjectsV2Input:
 		if input.ContinuationToken == nil {
 			empty := s3types.Object{Size: aws.Int64(0), LastModified: new(taken.Add(time.Hour))}
@@ -156,6 +165,7 @@ func TestReadsEveryPage(t *testing.T) {
 	}}, facts.Groups)
 	assert.Equal(t, map[string]time.Time{"vault": taken, "clusters/dev-apps": taken}, facts.NewestSnapshots)
 	assert.Equal(t, []string{"dev-apps", "far"}, slices.Sorted(maps.Keys(facts.Rancher.Clusters)))
+	assert.Equal(t, map[string]bool{"10.0.0.5": true}, facts.FailingTargets)
 	assert.Len(t, facts.Rancher.Machines, 1)
 	assert.Equal(t, map[string]string{"far": "reading events from Rancher: 503 Service Unavailable"}, facts.Rancher.Unreachable)
 	require.Len(t, facts.Certificates, 3)
