@@ -9,7 +9,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 
 build: go ## Write bin/paddock and bin/paddock-program
-	go build -o bin/ ./cmd/...
+	go build -ldflags "$$(scripts/version-flags.sh)" -o bin/ ./cmd/...
 
 dist: go ## Write the archive of both for GOOS and GOARCH, and its checksum, into DIST or dist/
 	scripts/dist.sh "$(DIST)"

@@ -12,10 +12,8 @@ mkdir -p "${1:-$root/dist}"
 folder=$(cd "${1:-$root/dist}" && pwd)
 cd "$root"
 
-# The version has the form that internal/config/release gives any other build of this commit.
-commit=$(git rev-parse HEAD)
-version=$(git describe --tags --exact-match --match 'v[0-9]*.[0-9]*.[0-9]*' 2>/dev/null || echo "${commit:0:12}")
-[[ -z $(git status --porcelain) ]] || version+=+dirty
+version_flags=$(scripts/version-flags.sh)
+version=${version_flags##*=}
 
 # A release needs no C library, and holds no path of the machine that built it. Either setting makes Go compile every package
 # again, so the test gives its own: CGO_ENABLED as Go's cache has it, and TRIMPATH=false.
@@ -24,9 +22,7 @@ trimpath=${TRIMPATH:-true}
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-release=$(go list -m)/internal/config/release
-go build -trimpath="$trimpath" -buildvcs=false -ldflags "-s -w -X $release.linkedVersion=$version -X $release.linkedCommit=$commit" \
-  -o "$stage/" ./cmd/paddock ./cmd/paddock-program
+go build -trimpath="$trimpath" -buildvcs=false -ldflags "-s -w $version_flags" -o "$stage/" ./cmd/paddock ./cmd/paddock-program
 cp LICENSE "$stage"
 
 # Otherwise root would unpack programs that belong to whoever has the builder's user ID.

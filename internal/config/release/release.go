@@ -12,10 +12,10 @@ import (
 // VersionKey is the config key in which a project names the version of Paddock that may deploy it.
 const VersionKey = "paddock:version"
 
-// Unknown is the version of a build that Go took from no repository, as with -buildvcs=false.
+// Unknown is the version of a build that has no repository to take one from.
 const Unknown = "(devel)"
 
-// scripts/dist.sh sets these when it links, because Go does not find the commit in a linked work tree or a submodule.
+// make sets these when it links, because Go does not find the commit in a linked work tree or a submodule, or with -buildvcs=false.
 var linkedVersion, linkedCommit string
 
 // Build identifies the source of a program.
