@@ -1,6 +1,7 @@
 package access
 
 import (
+	"os"
 	"regexp"
 	"testing"
 
@@ -35,7 +36,8 @@ func (e *environment) deadBastion(t *testing.T) {
 	remedy := regexp.MustCompile("`pulumi refresh --target '(.+?)'`").FindStringSubmatch(output)
 	require.NotNil(t, remedy, output)
 
-	e.must(t, "env", "PULUMI_SKIP_CHECKPOINTS=true", "pulumi", "refresh", "--yes", "--skip-preview", "--target", remedy[1])
+	// The plugins find the sandbox's tools below the real home folder.
+	e.must(t, "env", "HOME="+os.Getenv("HOME"), "PULUMI_SKIP_CHECKPOINTS=true", "pulumi", "refresh", "--yes", "--skip-preview", "--target", remedy[1])
 	e.stack.Up(t).Must(t)
 	assert.NotContains(t, e.must(t, e.paddock, "status", "--timeout", "1m"), instance)
 }
