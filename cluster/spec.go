@@ -23,7 +23,7 @@ type Spec struct {
 	Hardening settings.Hardening `json:"hardening,omitempty" jsonschema:"enum=cis,enum=none"`
 	// Credential is the AWS identity that Rancher uses to launch nodes. Default: an IAM user and access key for this cluster alone.
 	Credential Credential `json:"credential,omitzero"`
-	// Balancer creates an internal Network Load Balancer (NLB) with the DNS names api.<cluster>.<domain> and
+	// Balancer creates an internal NLB with the DNS names api.<cluster>.<domain> and
 	// *.apps.<cluster>.<domain>. Default: true.
 	Balancer *bool `json:"balancer,omitempty"`
 	// APICIDRs may reach the Kubernetes API through the NLB. The nodes, the bastion and Vault always may.

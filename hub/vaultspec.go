@@ -37,7 +37,7 @@ type ExistingVault struct {
 	Address string `json:"address" jsonschema:"required"`
 	// SecurityGroupIDs are Vault's security groups in this VPC. They may reach the clusters' Kubernetes APIs, to verify logins.
 	SecurityGroupIDs []string `json:"securityGroupIds,omitempty"`
-	// CIDRs are the IPv4 CIDRs that Vault connects from, for the same purpose.
+	// CIDRs are the IPv4 ranges that Vault connects from, for the same purpose.
 	CIDRs []string `json:"cidrs,omitempty"`
 }
 
