@@ -5,6 +5,7 @@ import (
 
 	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/names/naming"
+	"github.com/paddock/paddock/internal/names/pinvalue"
 )
 
 // machineDeployment is the name of a Rancher pool's MachineDeployment. All clusters share one namespace.
@@ -37,7 +38,7 @@ func (p *plan) checkOtherStacksPools(pool *pool) {
 		if cluster != p.args.Name && other.Owner != p.next.Owner && other.Roles[naming.Digest(name)] != "" {
 			pool.field.RefuseUnless(len(pool.zonePools) < len(p.privateSubnets))(
 				"gets the same name in Rancher as the pool %s of the cluster %s in the stack %s, in each zone that they share; rename this pool",
-				name, cluster, strings.TrimRight(other.Owner, "+"))
+				name, cluster, pinvalue.StackOf(other.Owner))
 		}
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
-	"strings"
 
 	"github.com/paddock/paddock/hub"
 	"github.com/paddock/paddock/internal/component"
 	"github.com/paddock/paddock/internal/config/check"
 	"github.com/paddock/paddock/internal/config/stackformat"
 	"github.com/paddock/paddock/internal/names/naming"
+	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/internal/resources/roster"
 	"github.com/paddock/paddock/settings"
 )
@@ -67,7 +67,7 @@ func (a *Args) runsInVPCOf(builder *component.Builder, stored storedRef) bool {
 		return false
 	}
 	for name, saved := range roster.Saved(builder, stored.Settings.Name) {
-		if _, listed := a.Clusters[name]; listed && strings.TrimRight(saved.Owner, "+") == builder.Ctx.Project()+"/"+builder.Ctx.Stack() {
+		if _, listed := a.Clusters[name]; listed && pinvalue.StackOf(saved.Owner) == builder.Ctx.Project()+"/"+builder.Ctx.Stack() {
 			return true
 		}
 	}

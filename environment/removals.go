@@ -11,6 +11,7 @@ import (
 	"github.com/paddock/paddock/internal/config/check"
 	"github.com/paddock/paddock/internal/names/clusterid"
 	"github.com/paddock/paddock/internal/names/params"
+	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/internal/resources/roster"
 	"github.com/paddock/paddock/tagging"
 )
@@ -133,7 +134,7 @@ func (r *removals) warnOfForcedMove(firstRegion, firstName string) {
 			root.Key("aws:region").Warnf(everything, firstName, firstRegion)
 		}
 	case firstName == r.name:
-	case strings.TrimRight(r.hubOwner(firstName), "+") == r.stack():
+	case pinvalue.StackOf(r.hubOwner(firstName)) == r.stack():
 		root.Key("name").Warnf(everything, firstName, firstRegion)
 	default:
 		for name, cluster := range roster.Saved(r.builder, firstName) {

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/paddock/paddock/internal/config/check"
+	"github.com/paddock/paddock/internal/names/pinvalue"
 )
 
 // pin is a pulumi.Stash whose input is ignored, so that it keeps the first value that it was given.
@@ -77,7 +78,7 @@ func (b *Builder) ClaimName(field check.Field, name, remembered, remedy string, 
 	if remembered != "" {
 		queue = &b.run.disputes
 	}
-	if strings.TrimRight(remembered, "+") == stack {
+	if pinvalue.StackOf(remembered) == stack {
 		// The stack that saved the owner has the pin, which ignores this value. A stack that has lost its state takes it.
 		first = remembered + "+"
 	}
@@ -90,7 +91,7 @@ func (b *Builder) ClaimName(field check.Field, name, remembered, remedy string, 
 				"choose another name if that stack was renamed or is in another backend or organization, "+
 					"or else restore the state with pulumi stack import, or delete what is left with paddock purge (docs/disaster-recovery.md)")
 		default:
-			field.Refuse("the name "+name+" is taken in this account and region by the stack "+strings.TrimRight(remembered, "+"), remedy)
+			field.Refuse("the name "+name+" is taken in this account and region by the stack "+pinvalue.StackOf(remembered), remedy)
 		}
 		use(owner)
 	}})

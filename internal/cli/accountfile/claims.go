@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
+	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/mocks"
 )
 
@@ -32,8 +33,8 @@ func (r *reader) claims(ctx context.Context, args mocks.Value) {
 	})
 }
 
-// is reports whether a claim's owner, "project/stack", is this stack. An owner may end in plus signs; see component.Builder.ClaimName.
+// is reports whether a claim's owner, "project/stack", is this stack.
 func (s Stack) is(owner string) bool {
-	project, name, _ := strings.Cut(strings.TrimRight(owner, "+"), "/")
+	project, name, _ := strings.Cut(pinvalue.StackOf(owner), "/")
 	return name == s.Name && (s.Project == "" || project == s.Project)
 }

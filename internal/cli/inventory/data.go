@@ -23,6 +23,7 @@ import (
 	"github.com/paddock/paddock/internal/cli/awserror"
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/names/params"
+	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/internal/names/tagkey"
 )
 
@@ -136,7 +137,7 @@ func (s *search) parameters(ctx context.Context) {
 			}
 			var claim struct{ Owner string }
 			if strings.HasPrefix(item.ID, layout.State()) && json.Unmarshal([]byte(aws.ToString(parameter.Value)), &claim) == nil {
-				item.Owner = strings.TrimRight(claim.Owner, "+") // see component.ClaimName
+				item.Owner = pinvalue.StackOf(claim.Owner)
 			}
 			// The claim on the environment's name stays with what is kept, which a new environment would collide with.
 			if item.Owner != "" && item.ClusterID == "" {
