@@ -37,7 +37,7 @@ func (p *plan) planDomains(parent check.Field, domains []Domain, publicOnly bool
 			continue
 		}
 		zone.Value = strings.TrimPrefix(zone.Value, "/hostedzone/")
-		if ours := p.site.Settings.Domain; isWithin(name, ours) || isWithin(ours, name) {
+		if ours := p.site.Settings.Domain; check.IsWithinDomain(name, ours) || check.IsWithinDomain(ours, name) {
 			field.Key("name").Refusef("%s overlaps %s, whose names are those of Rancher, Vault and every cluster; "+
 				"list only domains beside it, since the add-on has the names below %s anyway", name, ours, p.clusterDomain())
 		} else if zone.Known() {
@@ -53,7 +53,7 @@ func (p *plan) checkHostedZone(id component.Resolved, domain string, publicOnly 
 	switch {
 	case err != nil:
 		id.Field.Refusef("%s cannot be found (%s); check the id and the account", id.Value, account.ErrorSummary(err))
-	case !isWithin(domain, check.NormalizeDomain(zone.Name)):
+	case !check.IsWithinDomain(domain, check.NormalizeDomain(zone.Name)):
 		id.Field.Refusef("%s is the hosted zone of %s, which cannot hold %s; give the hosted zone of that domain or of a parent",
 			id.Value, check.NormalizeDomain(zone.Name), domain)
 	case publicOnly && zone.PrivateZone != nil && *zone.PrivateZone:

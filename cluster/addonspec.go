@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -101,6 +100,3 @@ func checkDomains(parent check.Field, domains []Domain) {
 func checkHostedZoneID(field check.Field, id string) bool {
 	return field.Matches(id, hostedZonePattern, "a hosted zone's id", "copy it from aws route53 list-hosted-zones")
 }
-
-// isWithin reports whether a DNS name is the domain, or below it.
-func isWithin(name, domain string) bool { return strings.HasSuffix("."+name, "."+domain) }

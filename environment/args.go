@@ -140,7 +140,7 @@ func (a *Args) checkNoShadowedHosts(root check.Field) {
 		if err != nil || a.Domain == "" {
 			return
 		}
-		if host := check.NormalizeDomain(parsed.Hostname()); strings.HasSuffix("."+host, "."+check.NormalizeDomain(a.Domain)) {
+		if host := check.NormalizeDomain(parsed.Hostname()); check.IsWithinDomain(host, check.NormalizeDomain(a.Domain)) {
 			field.Refusef("%s is in the environment's domain, whose new private hosted zone would hide it from the instances; "+
 				"choose another domain, or set dns.privateZoneId to a zone that has the name", host)
 		}

@@ -38,7 +38,7 @@ func (p *endpointPlan) checkAllowed() bool {
 // checkNames reports whether the environment's name can be claimed.
 func (p *endpointPlan) checkNames() bool {
 	root, shared := p.site.Field.Root(), p.site.Settings
-	if strings.HasSuffix("."+shared.Domain, "."+p.host) {
+	if check.IsWithinDomain(shared.Domain, p.host) {
 		root.Key("domain").Refusef("is within %s, whose hosted zone holds only Rancher's name; choose another domain", p.host)
 	}
 	if shared.Name == p.hub.Settings.Name {

@@ -239,7 +239,7 @@ func (p *dnsPlan) readZone(field check.Field, id string, private bool) string {
 	switch isPrivate := zone.PrivateZone != nil && *zone.PrivateZone; {
 	case isPrivate != private:
 		field.Refusef("%s is a %s zone; give the id of a %s one", id, kinds[isPrivate], kinds[private])
-	case !strings.HasSuffix("."+p.settings.Domain, "."+name):
+	case !check.IsWithinDomain(p.settings.Domain, name):
 		field.Refusef("%s is the zone of %s, which cannot hold names under %s; give the zone of that domain or of a parent", id, name, p.settings.Domain)
 	default:
 		return name

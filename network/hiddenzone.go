@@ -1,11 +1,10 @@
 package network
 
 import (
-	"strings"
-
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/route53"
 
 	"github.com/paddock/paddock/internal/component/account"
+	"github.com/paddock/paddock/internal/config/check"
 )
 
 // warnOfHiddenRecords is for a new private zone with the name of a public zone that is in use. The VPC's resolver answers
@@ -34,7 +33,7 @@ var neededHosts = []string{"github.com", "objects.githubusercontent.com", "relea
 func (p *dnsPlan) checkHidesNoNeededHost() {
 	identity, _ := p.builder.Account.Identity(p.field.Root())
 	for _, host := range append([]string{"ssm." + identity.Region + "." + identity.DNSSuffix}, neededHosts...) {
-		if strings.HasSuffix("."+host, "."+p.settings.Domain) {
+		if check.IsWithinDomain(host, p.settings.Domain) {
 			mayWork := p.settings.Proxy.URL != "" || p.settings.Mirrors.Downloads != "" || p.builder.HasRun(p.settings.Name)
 			p.field.Root().Key("domain").RefuseUnless(mayWork)("its private zone would hide %s, which the instances need; use a domain of your own, such as dev.example.com", host)
 		}

@@ -13,6 +13,9 @@ func NormalizeDomain(domain string) string {
 	return strings.TrimSuffix(strings.ToLower(domain), ".")
 }
 
+// IsWithinDomain reports whether a DNS name is a domain or lies below it. It compares the two as they are written.
+func IsWithinDomain(name, domain string) bool { return strings.HasSuffix("."+name, "."+domain) }
+
 // EnvironmentDomain checks an environment's domain, and reports errors at the top-level key "domain".
 func (f Field) EnvironmentDomain(text string) {
 	field, domain := f.Root().Key("domain"), NormalizeDomain(text)

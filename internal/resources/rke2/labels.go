@@ -26,7 +26,7 @@ func KubeletTakesLabel(key string) bool {
 // InDomains reports whether a label key's prefix is one of the domains, or a subdomain of one.
 func InDomains(key string, domains ...string) bool {
 	prefix, _, hasPrefix := strings.Cut(key, "/")
-	return hasPrefix && slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) })
+	return hasPrefix && slices.ContainsFunc(domains, func(domain string) bool { return check.IsWithinDomain(prefix, domain) })
 }
 
 // checkNodeLabels leaves out a cluster's node-label, which is reserved for its pools' labels.

@@ -153,7 +153,7 @@ func (c checker) checkDNSAddress() {
 // checkClusterDomain only warns where the cluster may do without that name, or CoreDNS may be told to pass it on.
 func (c checker) checkClusterDomain() {
 	rancher, err := url.Parse(c.RancherURL)
-	if domain := strings.ToLower(c.text("cluster-domain")); err == nil && domain != "" && strings.HasSuffix("."+rancher.Hostname(), "."+domain) {
+	if domain := strings.ToLower(c.text("cluster-domain")); err == nil && domain != "" && check.IsWithinDomain(rancher.Hostname(), domain) {
 		c.field.Key("cluster-domain").RefuseUnless(c.MayPredateChecks || !c.ViaRancher || c.ChartValues["rke2-coredns"]["servers"] != nil)(
 			"contains Rancher's name, for which CoreDNS would answer itself and find nothing; choose another, or remove the key")
 	}
