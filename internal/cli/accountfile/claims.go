@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/internal/names/pinvalue"
 	"github.com/paddock/paddock/mocks"
 )
@@ -22,7 +23,7 @@ func (r *reader) claims(ctx context.Context, args mocks.Value) {
 	}
 	r.require("ssm:GetParametersByPath", path, func() error {
 		input := &ssm.GetParametersByPathInput{Path: &path, Recursive: new(true)}
-		return eachPage(ctx, ssm.NewGetParametersByPathPaginator(ssm.NewFromConfig(r.config), input), func(page *ssm.GetParametersByPathOutput) {
+		return awspages.Each(ctx, ssm.NewGetParametersByPathPaginator(ssm.NewFromConfig(r.config), input), func(page *ssm.GetParametersByPathOutput) {
 			for _, parameter := range page.Parameters {
 				var claim struct{ Owner string }
 				if json.Unmarshal([]byte(aws.ToString(parameter.Value)), &claim) == nil && claim.Owner != "" && !r.stack.is(claim.Owner) {

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	quotatypes "github.com/aws/aws-sdk-go-v2/service/servicequotas/types"
 
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/internal/names/tagkey"
 	"github.com/paddock/paddock/mocks"
 )
@@ -32,7 +33,7 @@ func (r *reader) image(ctx context.Context, args mocks.Value) {
 		}
 		var newest *types.Image
 		input := &ec2.DescribeImagesInput{Owners: args.Get("owners").Texts(), Filters: filtersOf(args), IncludeDeprecated: new(args.Get("includeDeprecated").Bool())}
-		err = eachPage(ctx, ec2.NewDescribeImagesPaginator(r.ec2, input), func(page *ec2.DescribeImagesOutput) {
+		err = awspages.Each(ctx, ec2.NewDescribeImagesPaginator(r.ec2, input), func(page *ec2.DescribeImagesOutput) {
 			for _, image := range page.Images {
 				if namePattern.MatchString(aws.ToString(image.Name)) && (newest == nil || aws.ToString(image.CreationDate) > aws.ToString(newest.CreationDate)) {
 					newest = &image
@@ -50,7 +51,7 @@ func (r *reader) instanceType(ctx context.Context, args mocks.Value) {
 	name := args.Get("instanceType").Text()
 	r.require("ec2:DescribeInstanceTypes", name, func() error {
 		input := &ec2.DescribeInstanceTypesInput{InstanceTypes: []types.InstanceType{types.InstanceType(name)}}
-		return unless("InvalidInstanceType", eachPage(ctx, ec2.NewDescribeInstanceTypesPaginator(r.ec2, input), func(page *ec2.DescribeInstanceTypesOutput) {
+		return unless("InvalidInstanceType", awspages.Each(ctx, ec2.NewDescribeInstanceTypesPaginator(r.ec2, input), func(page *ec2.DescribeInstanceTypesOutput) {
 			for _, found := range page.InstanceTypes {
 				kept := types.InstanceTypeInfo{
 					InstanceType: found.InstanceType, Hypervisor: found.Hypervisor, SupportedUsageClasses: found.SupportedUsageClasses,
@@ -68,7 +69,7 @@ func (r *reader) instanceType(ctx context.Context, args mocks.Value) {
 func (r *reader) offerings(ctx context.Context, args mocks.Value) {
 	r.require("ec2:DescribeInstanceTypeOfferings", args.String(), func() error {
 		input := &ec2.DescribeInstanceTypeOfferingsInput{LocationType: types.LocationType(args.Get("locationType").Text()), Filters: filtersOf(args)}
-		return eachPage(ctx, ec2.NewDescribeInstanceTypeOfferingsPaginator(r.ec2, input), func(page *ec2.DescribeInstanceTypeOfferingsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeInstanceTypeOfferingsPaginator(r.ec2, input), func(page *ec2.DescribeInstanceTypeOfferingsOutput) {
 			for _, offering := range page.InstanceTypeOfferings {
 				r.file.InstanceTypeOfferings.put(new(string(offering.InstanceType)+" "+aws.ToString(offering.Location)), offering)
 			}
@@ -84,7 +85,7 @@ func (r *reader) foreignNodes(ctx context.Context, args mocks.Value) {
 	}
 	r.require("ec2:DescribeInstances", args.String(), func() error {
 		input := &ec2.DescribeInstancesInput{Filters: append(filters, where("instance-state-name", args.Get("instanceStateNames").Texts()...)...)}
-		return eachPage(ctx, ec2.NewDescribeInstancesPaginator(r.ec2, input), func(page *ec2.DescribeInstancesOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeInstancesPaginator(r.ec2, input), func(page *ec2.DescribeInstancesOutput) {
 			for _, reservation := range page.Reservations {
 				for _, instance := range reservation.Instances {
 					r.addUnlessPaddocks(instance)

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/mocks"
 )
 
@@ -19,7 +20,7 @@ func (r *reader) hostedZones(ctx context.Context, args mocks.Value) {
 	}
 	client := route53.NewFromConfig(r.config)
 	r.require("route53:ListHostedZones", "", func() error {
-		return eachPage(ctx, route53.NewListHostedZonesPaginator(client, nil), func(page *route53.ListHostedZonesOutput) {
+		return awspages.Each(ctx, route53.NewListHostedZonesPaginator(client, nil), func(page *route53.ListHostedZonesOutput) {
 			r.allZones = append(r.allZones, page.HostedZones...)
 		})
 	})

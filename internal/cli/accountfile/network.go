@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/mocks"
 )
 
@@ -32,7 +33,7 @@ func (r *reader) vpc(ctx context.Context, args mocks.Value) { r.vpcByID(ctx, arg
 
 func (r *reader) vpcByID(ctx context.Context, id string) {
 	r.require("ec2:DescribeVpcs", id, func() error {
-		return eachPage(ctx, ec2.NewDescribeVpcsPaginator(r.ec2, &ec2.DescribeVpcsInput{Filters: where("vpc-id", id)}), func(page *ec2.DescribeVpcsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeVpcsPaginator(r.ec2, &ec2.DescribeVpcsInput{Filters: where("vpc-id", id)}), func(page *ec2.DescribeVpcsOutput) {
 			for _, found := range page.Vpcs {
 				r.file.Vpcs.put(found.VpcId, vpc{
 					Vpc:                found,
@@ -59,7 +60,7 @@ func (r *reader) dhcpOptions(ctx context.Context, args mocks.Value) {
 	id := args.Get("dhcpOptionsId").Text()
 	r.attempt("ec2:DescribeDhcpOptions", id, "the VPC's DHCP options", func() error {
 		input := &ec2.DescribeDhcpOptionsInput{Filters: where("dhcp-options-id", id)}
-		return eachPage(ctx, ec2.NewDescribeDhcpOptionsPaginator(r.ec2, input), func(page *ec2.DescribeDhcpOptionsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeDhcpOptionsPaginator(r.ec2, input), func(page *ec2.DescribeDhcpOptionsOutput) {
 			for _, options := range page.DhcpOptions {
 				r.file.DhcpOptions.put(options.DhcpOptionsId, options)
 			}
@@ -72,7 +73,7 @@ func (r *reader) subnet(ctx context.Context, args mocks.Value) {
 	id := args.Get("id").Text()
 	r.require("ec2:DescribeSubnets", id, func() error {
 		input := &ec2.DescribeSubnetsInput{Filters: where("subnet-id", id)}
-		return eachPage(ctx, ec2.NewDescribeSubnetsPaginator(r.ec2, input), func(page *ec2.DescribeSubnetsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeSubnetsPaginator(r.ec2, input), func(page *ec2.DescribeSubnetsOutput) {
 			for _, subnet := range page.Subnets {
 				r.file.Subnets.put(subnet.SubnetId, subnet)
 				r.vpcByID(ctx, aws.ToString(subnet.VpcId))
@@ -86,7 +87,7 @@ func (r *reader) securityGroup(ctx context.Context, args mocks.Value) {
 	id := args.Get("id").Text()
 	r.require("ec2:DescribeSecurityGroups", id, func() error {
 		input := &ec2.DescribeSecurityGroupsInput{Filters: where("group-id", id)}
-		return eachPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(r.ec2, input), func(page *ec2.DescribeSecurityGroupsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeSecurityGroupsPaginator(r.ec2, input), func(page *ec2.DescribeSecurityGroupsOutput) {
 			for _, group := range page.SecurityGroups {
 				group.IpPermissions, group.IpPermissionsEgress = nil, nil
 				r.file.SecurityGroups.put(group.GroupId, group)
@@ -101,7 +102,7 @@ func (r *reader) routeTables(ctx context.Context, args mocks.Value) {
 	vpcID := args.Get("vpcId").Text()
 	r.require("ec2:DescribeRouteTables", vpcID, func() error {
 		input := &ec2.DescribeRouteTablesInput{Filters: where("vpc-id", vpcID)}
-		return eachPage(ctx, ec2.NewDescribeRouteTablesPaginator(r.ec2, input), func(page *ec2.DescribeRouteTablesOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeRouteTablesPaginator(r.ec2, input), func(page *ec2.DescribeRouteTablesOutput) {
 			for _, table := range page.RouteTables {
 				r.file.RouteTables.put(table.RouteTableId, table)
 			}
@@ -113,7 +114,7 @@ func (r *reader) networkACLs(ctx context.Context, args mocks.Value) {
 	vpcID := args.Get("vpcId").Text()
 	r.attempt("ec2:DescribeNetworkAcls", vpcID, "the network ACLs", func() error {
 		input := &ec2.DescribeNetworkAclsInput{Filters: where("vpc-id", vpcID)}
-		return eachPage(ctx, ec2.NewDescribeNetworkAclsPaginator(r.ec2, input), func(page *ec2.DescribeNetworkAclsOutput) {
+		return awspages.Each(ctx, ec2.NewDescribeNetworkAclsPaginator(r.ec2, input), func(page *ec2.DescribeNetworkAclsOutput) {
 			for _, acl := range page.NetworkAcls {
 				r.file.NetworkACLs.put(acl.NetworkAclId, acl)
 			}

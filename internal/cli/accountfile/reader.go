@@ -81,20 +81,3 @@ func unless(code string, err error) error {
 	}
 	return err
 }
-
-// paginator is the shape of the SDK's paginators.
-type paginator[Page, Options any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*Options)) (Page, error)
-}
-
-func eachPage[Page, Options any](ctx context.Context, source paginator[Page, Options], use func(Page)) error {
-	for source.HasMorePages() {
-		page, err := source.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		use(page)
-	}
-	return nil
-}

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/smithy-go"
 
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/internal/names/tagkey"
 )
 
@@ -201,20 +202,8 @@ func until[Input, Output, Options any](send func(context.Context, Input, ...func
 	}
 }
 
-// paginator is the shape of the SDK's paginators.
-type paginator[Page, Options any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*Options)) (Page, error)
-}
-
-func pages[Page, Options any](ctx context.Context, s *search, source paginator[Page, Options]) (all []Page) {
-	for source.HasMorePages() {
-		page, err := source.NextPage(ctx)
-		if !s.ok(err) {
-			break
-		}
-		all = append(all, page)
-	}
+func pages[Page, Options any](ctx context.Context, s *search, source awspages.Paginator[Page, Options]) (all []Page) {
+	s.ok(awspages.Each(ctx, source, func(page Page) { all = append(all, page) }))
 	return all
 }
 

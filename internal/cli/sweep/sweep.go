@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/paddock/paddock/internal/cli/awserror"
+	"github.com/paddock/paddock/internal/cli/awspages"
 	"github.com/paddock/paddock/internal/names/clusterid"
 	"github.com/paddock/paddock/internal/names/naming"
 	"github.com/paddock/paddock/internal/names/tagkey"
@@ -152,20 +153,10 @@ func (s *Sweeper) balancerCreator(found tags) (creator manifest.Chart, serves st
 	return "", ""
 }
 
-// paginator is the shape of the SDK's paginators.
-type paginator[Page, Options any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*Options)) (Page, error)
-}
-
-func collect[Page, Options, Entry any](ctx context.Context, pages paginator[Page, Options], entries func(Page) []Entry) ([]Entry, error) {
+func collect[Page, Options, Entry any](ctx context.Context, pages awspages.Paginator[Page, Options], entries func(Page) []Entry) ([]Entry, error) {
 	var all []Entry
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries(page)...)
+	if err := awspages.Each(ctx, pages, func(page Page) { all = append(all, entries(page)...) }); err != nil {
+		return nil, err
 	}
 	return all, nil
 }
